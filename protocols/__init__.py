@@ -1,0 +1,1 @@
+"""Scoring protocols, installed as the data of `tfgeval.protocols`."""

@@ -1,0 +1,1 @@
+"""AVIST, the reference talking-head model."""

@@ -1,0 +1,1 @@
+"""Figures reported by papers, installed as the data of `tfgeval.reported`."""

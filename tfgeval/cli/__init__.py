@@ -1,0 +1,1 @@
+"""One file per command. Nothing else in the package prints or exits."""

@@ -1,0 +1,67 @@
+"""The `tfgeval` command."""
+
+import sys
+from importlib import import_module
+from importlib.util import find_spec
+
+import typer
+
+from tfgeval import __version__
+from tfgeval.errors import InputError, NoValue
+
+COMMANDS = ("score", "check", "compare", "leaderboard", "gate", "report", "ratings", "models")
+"""Each is a module here with a function `command` or a group `app`, and only light imports at its top."""
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"tfgeval {__version__}")
+        raise typer.Exit
+
+
+def _root(
+    version: bool = typer.Option(False, "--version", callback=_version, help="Print the version."),
+) -> None:
+    """Score talking-face videos, compare systems and gate model changes."""
+
+
+def build_app() -> typer.Typer:
+    from importlib.metadata import entry_points
+
+    app = typer.Typer(
+        callback=_root,
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    )
+    for name in COMMANDS:
+        if not find_spec(f"tfgeval.cli.{name}"):
+            continue
+        module = import_module(f"tfgeval.cli.{name}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(module.command)
+    for entry in entry_points(group="tfgeval.commands"):
+        if find_spec(entry.module):
+            app.add_typer(entry.load(), name=entry.name)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 when done, 1 when a gate fails and 2 on bad input."""
+    try:
+        build_app()(arguments, prog_name="tfgeval")
+    except (InputError, NoValue) as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename or 'A file'}: {error.strerror or error}. Check the path and the free space.")
+
+
+def _fail(message: str) -> None:
+    from tfgeval.cli.terminal import printable
+
+    typer.echo(f"Error: {printable(message)}", err=True)
+    sys.exit(2)

@@ -1,0 +1,1 @@
+"""The plan, the single pass over each clip, the cache and the executors."""

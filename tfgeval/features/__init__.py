@@ -1,0 +1,1 @@
+"""Costly things that are computed once and cached by content."""

@@ -1,0 +1,1 @@
+"""What is wrong with a pair of clips, found before any score is trusted."""

@@ -1,0 +1,182 @@
+"""A video or a series of stills as upright RGB frames on a clock that starts with the first."""
+
+from collections.abc import Callable, Generator, Iterator
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from tfgeval import limits
+from tfgeval.arrays import Image
+from tfgeval.errors import Unreadable
+from tfgeval.files import digest_of, file_digest
+from tfgeval.media import colour, stills
+from tfgeval.media.container import damaged, opened, picture_stream
+from tfgeval.media.probe import DEFAULT_RATE, Probe, probe_file, probe_stills, too_long
+
+if TYPE_CHECKING:
+    from av import VideoFrame
+
+RESIZE_FILTER = "bicubic"
+END_SLACK_SECONDS = 0.5
+
+
+@dataclass(frozen=True)
+class View:
+    """How to read a clip's pictures."""
+
+    matrix: str | None = None
+    """In place of the tag. With neither, BT.601, as in FFmpeg."""
+    panel: tuple[int, int, bool] | None = None
+    """Which panel (from 1), of how many, and whether they are stacked downwards."""
+    size: tuple[int, int] | None = None
+    """Resize to this width and height."""
+    rate: float = DEFAULT_RATE
+    """For stills."""
+
+    def apply(self, pixels: Image) -> Image:
+        if self.panel:
+            number, count, down = self.panel
+            side = pixels.shape[0 if down else 1] // count
+            span = slice((number - 1) * side, number * side)
+            pixels = np.ascontiguousarray(pixels[span] if down else pixels[:, span])
+        return resized(pixels, self.size) if self.size else pixels
+
+
+def resized(pixels: Image, size: tuple[int, int]) -> Image:
+    """Pillow's bicubic filter, which antialiases when it shrinks."""
+    import PIL.Image
+
+    if pixels.shape[1::-1] == size:
+        return pixels
+    return np.array(PIL.Image.fromarray(pixels).resize(size, PIL.Image.Resampling[RESIZE_FILTER.upper()]))
+
+
+@dataclass(frozen=True)
+class Frame:
+    index: int
+    time: float
+    until: float
+    """When it leaves the screen."""
+    load: Callable[[], Image]
+
+    @cached_property
+    def pixels(self) -> Image:
+        """Converted on first use, so a frame that nothing looks at costs only its decoding."""
+        return self.load()
+
+
+@dataclass(frozen=True)
+class Clip:
+    """A media file, a picture or a folder of frames. `selection` names the frames of a folder to take."""
+
+    path: Path
+    selection: tuple[Path, ...] | None = None
+
+    @cached_property
+    def stills(self) -> tuple[Path, ...] | None:
+        if self.selection is not None or not self.path.is_dir():
+            return self.selection or ((self.path,) if self.path.suffix.lower() in stills.SUFFIXES else None)
+        if not (files := stills.frame_files(self.path)):
+            raise Unreadable(f"{self.path} holds no PNG, JPEG or BMP frames. Check the folder.")
+        return tuple(files)
+
+    @cached_property
+    def slots(self) -> list[int]:
+        files = self.stills or ()
+        return list(range(len(files))) if self.selection else stills.frame_slots(files)
+
+    @cached_property
+    def digest(self) -> str:
+        try:
+            if self.stills is None:
+                return file_digest(self.path)
+            return digest_of(*zip(self.slots, map(file_digest, self.stills), strict=True))
+        except OSError as error:
+            raise damaged(Path(error.filename or self.path), str(error.strerror).lower()) from error
+
+    @cached_property
+    def probe(self) -> Probe:
+        return probe_stills(self.stills) if self.stills else probe_file(self.path)
+
+    def frames(self, view: View | None = None) -> Generator[Frame, None, None]:
+        """Forward only. Raises `Unreadable` on reaching damage."""
+        view = view or View()
+        return self._still_frames(view) if self.stills else self._video_frames(view)
+
+    def _still_frames(self, view: View) -> Generator[Frame, None, None]:
+        def load(path: Path) -> Image:
+            return view.apply(self._same_size(stills.read_still(path), path))
+
+        for index, (slot, path) in enumerate(zip(self.slots, self.stills or (), strict=True)):
+            yield Frame(index, slot / view.rate, (slot + 1) / view.rate, partial(load, path))
+
+    def _video_frames(self, view: View) -> Generator[Frame, None, None]:
+        from av.video.reformatter import VideoReformatter
+
+        probe, converter = self.probe, VideoReformatter()
+        matrix, tick = view.matrix or probe.matrix or "bt601", probe.tick or 1 / DEFAULT_RATE
+
+        def load(frame: "VideoFrame") -> Image:
+            return view.apply(self._same_size(colour.to_rgb(frame, matrix, turn, converter), self.path))
+
+        held, time, index = None, 0.0, 0
+        for frame in self._decoded():
+            if held is None:
+                turn = colour.orientation(frame)
+            else:
+                stamp = frame.time - probe.start if frame.time is not None else time
+                until = stamp if stamp > time else time + tick
+                yield Frame(index, time, until, partial(load, held))
+                time, index = until, index + 1
+                if index >= limits.CLIP_FRAMES or time > limits.CLIP_SECONDS:
+                    raise too_long(self.path)
+            held = frame
+        if held is not None:
+            yield Frame(index, time, time + tick, partial(load, held))
+
+    def _decoded(self) -> "Iterator[VideoFrame]":
+        with opened(self.path) as container:
+            stream = picture_stream(container)
+            if stream is None:
+                raise Unreadable(f"{self.path} holds no picture. Pass a video.")
+            stream.codec_context.thread_count = 1  # frame threads lose the flags that mark damage
+            stream.codec_context.options = {"err_detect": "explode"}
+            packets, end = 0, 0.0
+            for packet in container.demux(stream):
+                if packet.is_corrupt:
+                    raise damaged(self.path, f"it is cut off or damaged at {end:.2f} s")
+                packets += packet.size > 0
+                for frame in packet.decode():
+                    if frame.is_corrupt:
+                        raise damaged(self.path, f"its picture is damaged at {end:.2f} s")
+                    end = (
+                        (frame.time or 0.0)
+                        - self.probe.start
+                        + float(frame.duration * (frame.time_base or 0))
+                    )
+                    yield frame
+            promised = _promised_seconds(stream.metadata.get("DURATION"), self.probe.start)
+            if stream.frames > packets and stream.duration and stream.time_base:
+                promised = float(stream.duration * stream.time_base)
+            if end < promised - END_SLACK_SECONDS:
+                raise damaged(self.path, f"it is cut off at {end:.2f} s of {promised:.2f} s")
+
+    def _same_size(self, pixels: Image, path: Path) -> Image:
+        if pixels.shape[:2] != (self.probe.height, self.probe.width):
+            raise Unreadable(
+                f"{path} has a frame of {pixels.shape[1]}x{pixels.shape[0]} in a clip of "
+                f"{self.probe.width}x{self.probe.height}. Give all frames one size."
+            )
+        return pixels
+
+
+def _promised_seconds(tag: str | None, start: float) -> float:
+    """Matroska counts no frames, but tags a stream with its end, as in `00:00:03.200000000`."""
+    try:
+        hours, minutes, seconds = map(float, (tag or "").split(":"))
+    except ValueError:
+        return 0.0
+    return 3600 * hours + 60 * minutes + seconds - start

@@ -1,0 +1,95 @@
+"""What a clip is, from its header and first frame."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from tfgeval import limits
+from tfgeval.errors import Unreadable
+from tfgeval.media import colour, stills
+from tfgeval.media.container import damaged, opened, picture_stream
+
+if TYPE_CHECKING:
+    from av.container import InputContainer
+    from av.video.stream import VideoStream
+
+DEFAULT_RATE = 25.0
+
+
+@dataclass(frozen=True)
+class Probe:
+    width: int = 0
+    """Of the upright picture; 0 for a sound file."""
+    height: int = 0
+    pixel_aspect: float = 1.0
+    rate: float | None = None
+    """Mean frames a second; None for stills, which state none."""
+    tick: float | None = None
+    """The usual seconds between frames, which at a variable rate is not the mean."""
+    frames: int = 0
+    """An estimate; decoding gives the count."""
+    yuv: bool = False
+    matrix: str | None = None
+    """The tagged colour matrix."""
+    hdr: bool = False
+    has_sound: bool = False
+    start: float = 0.0
+    """The first frame's timestamp, which is time 0 for picture and sound alike."""
+
+
+def probe_stills(files: Sequence[Path]) -> Probe:
+    _check_length(files[0].parent, len(files), 0)
+    height, width, _ = stills.read_still(files[0]).shape
+    return Probe(width, height, frames=len(files))
+
+
+def probe_file(path: Path) -> Probe:
+    with opened(path) as container:
+        stream = picture_stream(container)
+        _check_length(path, stream.frames if stream else 0, (container.duration or 0) / 1e6)
+        if stream is not None:
+            return _probe_video(path, container, stream)
+        if not container.streams.audio:
+            raise damaged(path, "it holds neither picture nor sound")
+        return Probe(has_sound=True, start=(container.start_time or 0) / 1e6)
+
+
+def _probe_video(path: Path, container: "InputContainer", stream: "VideoStream") -> Probe:
+    if stream.codec_context is None:
+        raise damaged(path, "its video codec is unknown")
+    stills.check_size(path, stream.codec_context.width, stream.codec_context.height)
+    frame = next(container.decode(stream), None)
+    if frame is None:
+        raise damaged(path, "it holds no frame")
+    rate = float(stream.average_rate or stream.guessed_rate or DEFAULT_RATE)
+    usual = float(stream.guessed_rate or rate)
+    if container.format.name in ("mpeg", "mpegts", "avi"):  # these state a field rate or a bare clock
+        rate = usual = min(rate, usual)
+    aspect = float(stream.sample_aspect_ratio or 1)
+    turned = colour.orientation(frame).transpose
+    return Probe(
+        width=frame.height if turned else frame.width,
+        height=frame.width if turned else frame.height,
+        pixel_aspect=1 / aspect if turned else aspect,
+        rate=rate,
+        tick=1 / (usual if rate <= usual <= 4 * rate else rate),
+        frames=stream.frames or max(1, round((container.duration or 0) / 1e6 * rate)),
+        yuv=colour.is_yuv(frame),
+        matrix=colour.tagged_matrix(frame),
+        hdr=frame.color_trc in colour.HDR_TRANSFERS,
+        has_sound=bool(container.streams.audio),
+        start=frame.time or 0.0,
+    )
+
+
+def _check_length(path: Path, frames: int, seconds: float) -> None:
+    if frames > limits.CLIP_FRAMES or seconds > limits.CLIP_SECONDS:
+        raise too_long(path)
+
+
+def too_long(path: Path) -> Unreadable:
+    return Unreadable(
+        f"{path} is over the limit of {limits.CLIP_SECONDS // 3600} hours or {limits.CLIP_FRAMES:,} frames. "
+        "Cut it into clips."
+    )

@@ -1,0 +1,54 @@
+"""Writing videos and sound files."""
+
+import wave
+from collections.abc import Iterable
+from fractions import Fraction
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from tfgeval.arrays import Array, Image
+from tfgeval.files import replacing
+from tfgeval.media.sound import RATE, to_pcm16
+
+_BT601 = 5
+
+
+def write_sound(path: Path, samples: Array) -> None:
+    """Mono 16 kHz samples in [-1, 1] as a 16-bit WAV file."""
+    with replacing(path) as scratch, wave.open(str(scratch), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes(to_pcm16(samples).astype("<i2").tobytes())
+
+
+def write_video(
+    path: Path, frames: Iterable[Image], rate: float = 25, sound: Array | None = None, crf: int | None = None
+) -> None:
+    """RGB frames as H.264: exact by default, or with `crf` the tagged 4:2:0 that every player shows."""
+    import av
+
+    pictures = iter(frames)
+    first = next(pictures)
+    with replacing(path) as scratch, av.open(f"file:{scratch}", "w") as container:
+        video = container.add_stream(
+            "libx264rgb" if crf is None else "libx264",
+            Fraction(rate).limit_denominator(1001),
+            {"crf": str(crf or 0), "preset": "ultrafast" if crf is None else "veryfast"},
+        )
+        assert isinstance(video, av.VideoStream)
+        video.height, video.width = first.shape[:2]
+        video.pix_fmt = "rgb24" if crf is None else "yuv420p"
+        if crf is not None:
+            video.codec_context.colorspace = _BT601
+        if sound is not None and len(sound):
+            audio = container.add_stream("flac" if crf is None else "aac", RATE, layout="mono")
+            assert isinstance(audio, av.AudioStream)
+            block = av.AudioFrame.from_ndarray(to_pcm16(sound)[None], "s16", "mono")
+            block.sample_rate, block.pts = RATE, 0
+            container.mux(audio.encode(block) + audio.encode(None))
+        for index, pixels in enumerate(chain([first], pictures)):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
+            frame.pts = index
+            container.mux(video.encode(frame))
+        container.mux(video.encode(None))

@@ -1,0 +1,88 @@
+"""The metric contract.
+
+Every metric ends as weighted rows in time, and its value is their weighted mean. Intervals, paired tests,
+per-clip tables and timelines work on those rows alone. A statistic that is no mean (FID, the peak of a
+curve) gives rows of its value plus each row's first-order influence on it, and is not `additive`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.features.base import Feature
+from tfgeval.figures import Figure
+from tfgeval.notices import Notice
+
+Direction = Literal["higher", "lower", "zero", "reference", "none"]
+"""Which way is better: `zero` is nearer zero, `reference` is nearer the real video's value."""
+Gate = Literal["worse", "change", "never"]
+"""What fails the default gate, once it is clear and over the tolerance."""
+
+
+@dataclass(frozen=True)
+class Rows:
+    """One clip's share of a metric. Rows that are not finite are left out."""
+
+    time: Array
+    """Seconds into the clip. Two systems' rows are paired by it."""
+    value: Array
+    weight: Array | None = None
+    figures: Sequence[Figure] = ()
+    notices: Sequence[Notice] = ()
+
+    def mean(self) -> float:
+        return float(np.average(self.value, weights=self.weight))
+
+
+@dataclass(frozen=True)
+class Pooled:
+    """What `Metric.pool` makes of all the clips."""
+
+    rows: Mapping[str, Rows]
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """The reason for each clip that has no value of its own."""
+    clip_values: Mapping[str, float] = field(default_factory=dict)
+    """For a metric that is not additive: the clips' own values, where they have any."""
+    figures: Sequence[Figure] = ()
+    reason: str | None = None
+    """Why the run as a whole has no value, though clips may have theirs."""
+
+
+@dataclass(frozen=True)
+class Reported:
+    """A figure for the whole run that we did not measure from its clips."""
+
+    value: float
+    conditions: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric:
+    """A module of this package lists its metrics in `METRICS`; nothing else registers them."""
+
+    name: str
+    summary: str
+    unit: str
+    direction: Direction
+    inputs: tuple[Feature, ...]
+    measure: Callable[..., Any]
+    """From one clip's input values: `Rows`, or with `pool` any `Arrays`. May raise `Unmeasurable`."""
+    pool: Callable[[Mapping[str, Arrays]], Pooled] | None = None
+    """For a metric that needs all clips at once. The mapping loads a clip's arrays on each access."""
+    additive: bool = True
+    """Whether the mean over any subset of the rows is the metric on that subset."""
+    per_run: bool = False
+    """`measure` is called once for the run and returns `Reported`."""
+    beside_reference: bool = False
+    """Also measure the real video, by turning the inputs' `side` to the reference."""
+    tolerance: float = 0.0
+    relative_tolerance: float = 0.0
+    """The gate allows the larger of `tolerance` and this share of the baseline's value."""
+    gate: Gate = "worse"
+    bounds: tuple[float | None, float | None] = (None, None)
+    """The least and greatest possible value; intervals stop there."""
+    digits: int = 3
+    version: int = 1

@@ -1,0 +1,1 @@
+"""The weights registry, the network runtime and one file per pretrained network."""

@@ -1,0 +1,53 @@
+"""Every choice that can change a score. A feature names the fields it reads; they enter its signature."""
+
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field
+
+from tfgeval.documents import Typed
+
+
+def _plain(value: Any) -> Any:
+    return value.strip().lower().replace("_", "-").replace(".", "") if isinstance(value, str) else value
+
+
+Task = Annotated[Literal["self-driven", "cross-driven", "novel-view"], BeforeValidator(_plain)]
+Matrix = Annotated[Literal["bt601", "bt709"], BeforeValidator(_plain)]
+
+
+class Options(Typed):
+    task: Task = "self-driven"
+
+    shift: int = Field(0, ge=-100_000, le=100_000)
+    """Generated frame `i` shows the reference's frame `i + shift`."""
+    panel: str | None = Field(None, pattern=r"^([1-9]/[2-9]v?|left|right|top|bottom)$")
+    """The panel of the generated picture to score: `2/3` across, `1/2v` down, or a side."""
+    matrix: Matrix | None = None
+    """The colour matrix of the generated clips, in place of their tag or the best fit."""
+    reference_matrix: Matrix | None = None
+    face: int | None = Field(None, ge=1)
+    """Which face to score, counted from the left. The default is the largest."""
+    fps: float | None = Field(None, gt=0, le=1000)
+    """The rate of frame folders and mesh sequences, which state none."""
+
+    vgg_stride: int = Field(1, ge=1)
+    cropped: bool = False
+    """The clips are already face crops: SyncNet takes the whole frame."""
+
+    aligner: Annotated[Literal["pocketsphinx", "mfa"], BeforeValidator(_plain)] = "pocketsphinx"
+    mfa_model: Path | None = None
+    """A file, or the name of a model that `mfa` has downloaded."""
+    mfa_dictionary: Path | None = None
+
+    lip_vertices: Path | None = None
+    upper_vertices: Path | None = None
+    template: Path | None = None
+
+    def relative_to(self, folder: Path) -> dict[str, Any]:
+        """The fields that were set, with the files that lie in `folder` found there."""
+        given = self.model_dump(exclude_unset=True)
+        return {
+            key: folder / value if isinstance(value, Path) and (folder / value).exists() else value
+            for key, value in given.items()
+        }

@@ -1,0 +1,145 @@
+"""The result file, format 1. It holds all that comparing, gating and reporting need."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from tfgeval.documents import first_problem
+from tfgeval.errors import InputError
+from tfgeval.figures import Figure
+from tfgeval.files import write_text
+from tfgeval.notices import Notice
+
+FORMAT = 1
+
+
+class Stored(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Series(Stored):
+    """One clip's rows of one metric. The metric is the weighted mean of all clips' values."""
+
+    time: list[float] = Field(description="Seconds into the clip.")
+    value: list[float] = Field(min_length=1)
+    weight: list[float] | None = Field(None, description="All 1 when null.")
+
+    @model_validator(mode="after")
+    def _rows_line_up(self) -> "Series":
+        if len({len(self.time), len(self.value), len(self.weight or self.value)}) > 1:
+            raise ValueError("time, value and weight differ in length")
+        if self.weight is not None and min(self.weight, default=0) <= 0:
+            raise ValueError("weights must be positive")
+        return self
+
+
+class Estimate(Stored):
+    value: float | None
+    ci95: tuple[float, float] | None = None
+    clips: int = 0
+    reason: str | None = Field(None, description="Why the value is null.")
+    ci_reason: str | None = Field(None, description="Why a value has no interval.")
+
+
+class MetricResult(Estimate):
+    count: int = Field(0, description="Rows behind the value: frames, windows or tokens.")
+    signature: str | None = Field(None, description="Values are comparable only under equal signatures.")
+    reference: float | None = Field(None, description="The same metric on the real video.")
+    conditions: str | None = Field(None, description="For timings: hardware, warm-up, scope and origin.")
+    unit: str = ""
+    direction: Literal["higher", "lower", "zero", "reference", "none"] = "none"
+    additive: bool = Field(True, description="If false, the rows hold only for this very set of clips.")
+    tolerance: float = 0.0
+    relative_tolerance: float = 0.0
+    gate: Literal["worse", "change", "never"] = "worse"
+    bounds: tuple[float | None, float | None] = (None, None)
+    digits: int = Field(3, ge=0, le=12)
+    figures: list[Figure] = []
+
+
+class Media(Stored):
+    """One side of a clip, and how it was read."""
+
+    path: str
+    digest: str = Field(description="SHA-256 of the content.")
+    frames: int | None = None
+    rate: float | None = None
+    size: tuple[int, int] | None = Field(None, description="Width and height, upright, before any resize.")
+    matrix: str | None = Field(None, description="The colour matrix that it was read with.")
+    matrix_from: Literal["tag", "option", "best fit", "default"] | None = None
+
+
+class ClipResult(Stored):
+    frames: int = Field(description="Frames scored: the pairs, else the generated clip's frames.")
+    metrics: dict[str, float | None] = {}
+    reasons: dict[str, str] = Field({}, description="Why a metric is null for this clip.")
+    group: str | None = None
+    generated: Media | None = None
+    reference: Media | None = None
+    sound: str | None = Field(None, description="The file that the sound came from.")
+    figures: dict[str, list[Figure]] = Field({}, description="By metric.")
+
+
+class ResolvedProtocol(Stored):
+    name: str
+    version: int
+    metrics: list[str]
+    options: dict[str, Any]
+
+
+class Result(Stored):
+    """The scores of one run. A clip that was missing or unreadable is in `notices`, not in `clips`."""
+
+    format: Literal[1] = 1
+    tfgeval: str = Field(description="The release that wrote it.")
+    name: str
+    task: str = "self-driven"
+    protocol: ResolvedProtocol
+    metrics: dict[str, MetricResult]
+    groups: dict[str, dict[str, Estimate]] = Field({}, description="By group, then metric.")
+    clips: dict[str, ClipResult]
+    notices: list[Notice] = []
+    rows: dict[str, dict[str, Series]] = Field({}, description="By metric, then clip.", repr=False)
+
+    def to_json(self) -> str:
+        """Strict JSON: indented for reading, but with each metric's rows on one line."""
+        data = self.model_dump(mode="json")
+        rows = [
+            f"  {json.dumps(metric)}: {json.dumps(clips, separators=(',', ':'), allow_nan=False)}"
+            for metric, clips in data.pop("rows").items()
+        ]
+        head = json.dumps(data, indent=1, allow_nan=False).removesuffix("\n}")
+        return head + ',\n "rows": {\n' + ",\n".join(rows) + "\n }\n}\n"
+
+    def save(self, path: str | Path) -> None:
+        write_text(Path(path), self.to_json())
+
+
+def load_result(path: str | Path) -> Result:
+    """A result file written by this release or an earlier one."""
+    try:
+        data = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"{path} cannot be read: {error.strerror}. Pass a file from `score -o`.") from error
+    try:
+        return Result.model_validate_json(json_text(data))
+    except ValidationError as error:
+        for problem in error.errors():
+            if (
+                problem["loc"] == ("format",)
+                and isinstance(problem["input"], int)
+                and problem["input"] > FORMAT
+            ):
+                raise InputError(
+                    f"{path} has format {problem['input']}, newer than this release's {FORMAT}. Upgrade tfgeval."
+                ) from error
+        raise InputError(
+            f"{path} is damaged or is no result file ({first_problem(error)}) Write it again with `score -o`."
+        ) from error
+
+
+def json_text(data: bytes) -> str:
+    """Also for a result that a Windows shell redirected into UTF-16."""
+    return data.decode(json.detect_encoding(data), errors="replace")

@@ -1,0 +1,1 @@
+"""Run folders, generators' own layouts and the pairing of clips."""

@@ -1,0 +1,94 @@
+"""Tables as people save them: any separator or letter case, empty rows, a title above the header."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from tfgeval import limits
+from tfgeval.errors import InputError
+from tfgeval.files import read_text
+
+SEPARATORS = ",;\t|"
+TITLE_ROWS = 30
+
+
+@dataclass(frozen=True)
+class Row:
+    """One record. `cells` is keyed by `column_key`; a short row has empty cells."""
+
+    path: Path
+    line: int
+    separator: str
+    cells: dict[str, str]
+
+    def error(self, problem: str) -> InputError:
+        return InputError(f"{self.path}, line {self.line}: {problem}")
+
+    def number(self, column: str) -> float:
+        """A finite number, with a decimal point or a decimal comma."""
+        text = self.cells[column].replace("\N{MINUS SIGN}", "-")
+        if self.separator == "," and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
+            raise self.error(f"{column} is {text!r}: a fraction or thousands? Write it without the comma.")
+        try:
+            value = float(text.replace(",", "."))
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise self.error(f"{column} is {text!r}, which is not a number. Correct the cell.")
+        return value
+
+
+def column_key(name: str) -> str:
+    """`" Clip Name"` and `"clip-name"` are both `clip_name`."""
+    return re.sub(r"[\s_-]+", "_", name.strip().casefold())
+
+
+def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str] = {}) -> Iterator[Row]:
+    """The records below the first row that names all the `required` columns."""
+    stream = io.StringIO(read_text(path, limits.TABLE_BYTES), newline=None)
+    try:
+        separator, skip, columns = _find_header(path, stream, required, aliases)
+        stream.seek(0)
+        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        header = next(islice(reader, skip - 1, None))
+        for record in reader:
+            cells = [cell.strip() for cell in record]
+            if not any(cells) or record == header:  # joined files repeat their header
+                continue
+            named = dict(zip(columns, cells + [""] * len(columns), strict=False))
+            row = Row(path, reader.line_num, separator, named)
+            if any(cells[len(columns) :]):
+                raise row.error(f"more cells than columns. Put quotes around cells that hold {separator!r}.")
+            yield row
+    except csv.Error as error:
+        raise InputError(f"{path} is not a readable table ({error}). Save it as CSV.") from error
+
+
+def _keys(cells: list[str], aliases: Mapping[str, str]) -> list[str]:
+    return [aliases.get(key, key) for key in map(column_key, cells)]
+
+
+def _find_header(
+    path: Path, stream: io.StringIO, required: Collection[str], aliases: Mapping[str, str]
+) -> tuple[str, int, list[str]]:
+    candidates = []
+    for separator in SEPARATORS:
+        stream.seek(0)
+        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
+        for number, record in enumerate(islice(reader, TITLE_ROWS), 1):
+            candidates.append((separator, number, _keys(record, aliases)))
+    nothing: tuple[str, int, list[str]] = (",", 0, [])
+    best = max(candidates, key=lambda c: (len(set(required) & set(c[2])), -c[1], len(c[2])), default=nothing)
+    columns = best[2]
+    if missing := [name for name in required if name not in columns]:
+        raise InputError(
+            f"{path} has no column {', '.join(missing)}. The header needs: {', '.join(required)}."
+        )
+    if twice := sorted({name for name in columns if name and columns.count(name) > 1}):
+        raise InputError(f"{path} has the column {twice[0]} twice. Remove or rename one.")
+    return best
