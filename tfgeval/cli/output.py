@@ -1,0 +1,78 @@
+"""The options and the writing that commands with tables share."""
+
+from collections.abc import Callable, Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+import typer
+
+from tfgeval.errors import InputError
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+    from tfgeval.results.tabular import Format, Table
+
+
+class Form(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    csv = "csv"
+    json = "json"
+    latex = "latex"
+
+
+_BY_SUFFIX = {".md": Form.markdown, ".csv": Form.csv, ".json": Form.json, ".tex": Form.latex}
+
+FormOption = Annotated[
+    Form | None, typer.Option("--format", case_sensitive=False, help="By default what -o ends in, else text.")
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="The same as --format json.")]
+OutputOption = Annotated[Path | None, typer.Option("-o", "--output", help="Write to this file.")]
+MetricsOption = Annotated[str | None, typer.Option(help="Only these metrics, separated by commas.")]
+
+
+def spare(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
+    """Refuse an output that is also an input."""
+    read = [path for path in inputs if path and path.exists()]
+    for output in outputs:
+        if output and output.exists() and any(output.samefile(path) for path in read):
+            raise InputError(f"{output} is an input and would be overwritten. Choose another output file.")
+
+
+def emit(
+    data: "BaseModel",
+    tables: "Callable[[Format], list[Table]]",
+    form: Form | None,
+    as_json: bool,
+    output: Path | None,
+) -> None:
+    """Print or write `data` as JSON, or its tables in any other format."""
+    import json
+
+    from tfgeval.files import write_text
+    from tfgeval.results.tabular import render
+
+    if as_json and form not in (None, Form.json):
+        raise InputError(f"--json and --format {form} ask for different things. Pass one.")
+    form = (
+        Form.json if as_json else form or _BY_SUFFIX.get(output.suffix.lower() if output else "", Form.text)
+    )
+    if form == Form.json:
+        text = json.dumps(data.model_dump(mode="json"), indent=1, allow_nan=False) + "\n"
+    else:
+        layout = cast("Format", form.value)
+        text = render(tables(layout), layout)
+    if output:
+        write_text(output, text)
+    else:
+        show(text)
+
+
+def show(text: str) -> None:
+    """Also where standard output cannot encode every character, as when Windows redirects it."""
+    import sys
+
+    encoding = sys.stdout.encoding or "utf-8"
+    typer.echo(text.encode(encoding, "backslashreplace").decode(encoding), nl=False)

@@ -1,0 +1,103 @@
+"""Clip by clip: where a regression lies, and damage too gross to need the paired test.
+
+That test asks whether clips get worse in general. It is blind to one ruined clip among good ones, and weak
+or absent with one or two clips.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfgeval.results.differences import Difference
+from tfgeval.results.model import Result
+from tfgeval.results.sample import Sample
+from tfgeval.results.student import tails
+
+GROSS = 3
+"""Tolerances; also standard deviations of a clip's rows."""
+FEWEST_ROWS = 10
+"""For a clip's rows to show their own scatter."""
+SLACK_FRAMES = 5
+
+
+@dataclass(frozen=True)
+class ClipChange:
+    name: str
+    change: float
+    loss: float
+
+
+def clip_changes(found: Difference, any_change: bool) -> list[ClipChange]:
+    """Worst first. With `any_change`, a move in either direction is a loss."""
+    if found.samples is None:
+        return []
+    before, after = (sample.clip_means() for sample in found.samples)
+
+    def loss(name: str) -> float:
+        if any_change:
+            return abs(after[name] - before[name])
+        if found.about.direction == "reference":  # only the whole run's target is known
+            return (after[name] - before[name]) * float(np.sign(found.change)) * ((found.loss or 0) > 0)
+        return Difference(found.about, before[name], after[name]).loss or 0.0
+
+    changes = [ClipChange(name, after[name] - before[name], loss(name)) for name in before]
+    return sorted(changes, key=lambda clip: -clip.loss)
+
+
+def gross_clips(
+    found: Difference, changes: list[ClipChange], allowed: float, level: float
+) -> list[ClipChange]:
+    """The clips that lost several tolerances, and far more than their frames or the other clips scatter."""
+    suspects = [clip for clip in changes if clip.loss > GROSS * allowed]
+    if found.samples is None or not suspects or (found.spread and not allowed):
+        return []
+    scatter = [_scatter(*found.samples, clip.name) if found.about.additive else None for clip in suspects]
+    steady = [
+        clip
+        for clip, own in zip(suspects, scatter, strict=True)
+        if own is not None and clip.loss > GROSS * own
+    ]
+    if others := [clip.change for clip in changes[len(suspects) :]]:
+        noise = float(np.sqrt(np.mean(np.square(others)))) or np.finfo(float).eps
+        return [clip for clip in steady if tails(clip.loss / noise, len(others)) * len(changes) < level]
+    unjudged = all(own is None for own in scatter) and (len(changes) > 1 or found.spread is None)
+    return suspects if steady or unjudged else []
+
+
+def _scatter(before: Sample, after: Sample, name: str) -> float | None:
+    """The standard deviation of a clip's baseline rows, or of its paired differences if that is less."""
+    index = before.names.index(name)
+    old, new = (
+        sample.value[slice(*np.searchsorted(sample.clip, [index, index + 1]))] for sample in (before, after)
+    )
+    if len(old) < FEWEST_ROWS:
+        return None
+    return float(min(old.std(), (new - old).std()) if len(new) == len(old) else old.std())
+
+
+def shortened_clips(baseline: Result, candidate: Result, allowed: float) -> dict[str, str]:
+    """By clip, how much shorter it became."""
+    found = {}
+    for name, clip in baseline.clips.items():
+        if other := candidate.clips.get(name):
+            rates = [side.generated and side.generated.rate for side in (clip, other)]
+            speed = rates[0] / rates[1] if rates[0] and rates[1] else 1
+            if clip.frames - other.frames * max(speed, 1) > max(allowed * clip.frames, SLACK_FRAMES):
+                found[name] = f"{other.frames} frames of {clip.frames}"
+    return found
+
+
+def unmeasured_clips(metric: str, baseline: Result, candidate: Result, allowed: float) -> dict[str, str]:
+    """By clip, what the baseline could measure and the candidate cannot: the clip, or many of its frames."""
+    found = {}
+    for name, rows in baseline.rows.get(metric, {}).items():
+        if name not in baseline.clips or (clip := candidate.clips.get(name)) is None:
+            continue
+        if (kept := candidate.rows.get(metric, {}).get(name)) is None:
+            found[name] = clip.reasons.get(metric, "no value").rstrip(".")
+            continue
+        share = len(rows.value) / max(baseline.clips[name].frames, 1)
+        lost = share * clip.frames - len(kept.value)
+        if 0.5 <= share <= 1 and lost > max(allowed * clip.frames, 1):
+            found[name] = f"{lost:.0f} of {clip.frames} frames lost"
+    return found

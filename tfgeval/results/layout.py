@@ -1,0 +1,41 @@
+"""How a grid of systems and metrics is laid out in each format."""
+
+from collections.abc import Mapping, Sequence
+
+from tfgeval.results.model import MetricResult
+from tfgeval.results.tabular import Format, Table, Value
+
+_BETTER = {"higher": "↑", "lower": "↓", "zero": "→0", "reference": "→real"}
+_COLUMNS = {"text": 4, "markdown": 8, "latex": 5, "csv": 10**6}
+
+
+def heading(name: str, about: MetricResult) -> str:
+    """Such as `psnr (dB) ↑`."""
+    return " ".join(filter(None, [name, about.unit and f"({about.unit})", _BETTER.get(about.direction)]))
+
+
+def grid(
+    title: str,
+    systems: Sequence[str],
+    columns: Mapping[str, Sequence[Value]],
+    notes: Sequence[str],
+    form: Format,
+    width: int | None = None,
+) -> list[Table]:
+    """A row for each system, in as many tables as it takes to fit the columns on a page."""
+    names = list(columns)
+    count = max(1, -(-len(names) // (width or _COLUMNS[form])))
+    parts = [names[len(names) * index // count : len(names) * (index + 1) // count] for index in range(count)]
+    return [
+        Table(
+            ["System", *part],
+            [[system, *(columns[name][row] for name in part)] for row, system in enumerate(systems)],
+            title + (f" ({number} of {count})" if count > 1 else ""),
+            notes if number == count else (),
+        )
+        for number, part in enumerate(parts, 1)
+    ]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
