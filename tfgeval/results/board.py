@@ -84,7 +84,7 @@ def entry_of(result: Result, dataset: str, name: str | None = None, note: str = 
         format=1,
         name=(name or result.name).strip(),
         dataset=dataset.strip(),
-        note=note,
+        note=note or result.note or "",
         real=all(c.generated and c.reference and c.generated.digest == c.reference.digest for _, c in clips),
         tfgeval=result.tfgeval,
         task=result.task,
@@ -164,6 +164,8 @@ def add(
     folder = Path(board) / _file_name(dataset.strip())
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
+        if not (folder / ".gitignore").exists():
+            write_text(folder / ".gitignore", ".lock\n")
         _require_room(entries, read_board(Path(board), dataset.strip()), replace)
         paths = [folder / f"{_file_name(entry.name)}.json" for entry in entries]
         for path, entry in zip(paths, entries, strict=True):

@@ -81,9 +81,7 @@ def _reported(paper: Paper, table: ReportedTable, beside: Sequence[Result], form
         ]
     notes = [f"From: {paper.citation}; {table.source}. {table.note}".strip()]
     if runs:
-        notes.append(
-            "Rows marked as measured come from other data and other code than the paper's: a guide to scale only."
-        )
+        notes.append("Measured rows come from other data and code than the paper's: a guide to scale only.")
     systems = [*table.rows, *(f"{run.name} (measured)" for run in runs)]
     title = f"Reported on {table.dataset}, not ranked"
     return grid(title, systems, columns, notes, form, 7 if form == "latex" else 10)

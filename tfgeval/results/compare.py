@@ -52,6 +52,7 @@ class Comparison(BaseModel):
     contrasts: list[Contrast]
     notes: list[str]
     about: dict[str, MetricResult] = Field(exclude=True, repr=False)
+    asked: list[str] = Field(exclude=True, repr=False)
 
 
 def compare(
@@ -73,6 +74,7 @@ def compare(
         contrasts=contrasts(scored, pairs),
         notes=_notes(results, [name for name in names if name not in scored]),
         about={name: described(name, results) for name in scored},
+        asked=names,
     )
 
 

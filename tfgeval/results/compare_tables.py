@@ -115,5 +115,6 @@ def _records(comparison: Comparison) -> Table:
             found.baseline, found.difference, *(found.ci95 or (None, None)), found.p,
             found.verdict if found.baseline else MISSING, found.reason or score.reason or score.ci_reason,
         ])  # fmt: skip
-    columns = "metric unit system value low high clips baseline difference difference_low difference_high p verdict reason"
+    columns = "metric unit system value low high clips baseline difference "
+    columns += "difference_low difference_high p verdict reason"
     return Table(columns.split(), rows)

@@ -129,7 +129,7 @@ def difference(metric: str, first: System, second: System) -> Difference:
 
 
 def between(about: MetricResult, before: Sample, after: Sample) -> Difference:
-    """Each row's influence on the difference is a row of one sample, so clips and blocks pair by themselves."""
+    """The rows' influences on the difference form one sample, so clips and blocks pair by themselves."""
     if not len(before.value):
         raise NotComparable("no clip has it in both")
     joint = Sample(

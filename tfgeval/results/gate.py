@@ -161,7 +161,7 @@ def _steps(metric: str, rule: Rule, old: System, new: System, lost_frames: float
 
 
 def _difference(metric: str, old: System, new: System) -> Difference:
-    """A pooled metric on other clips falls back on the clips' own values, so a new clip switches no check off."""
+    """A pooled metric on other clips falls back on their own values: a new clip switches no check off."""
     try:
         return difference(metric, old, new)
     except NotComparable:

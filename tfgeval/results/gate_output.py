@@ -12,7 +12,8 @@ _ORDER = ("failed", "unclear", "passed", "skipped")
 def headline(outcome: Outcome) -> str:
     counts = {status: sum(check.status == status for check in outcome.checks) for status in _ORDER}
     tally = ", ".join(f"{count} {status}" for status, count in counts.items() if count)
-    return f"Gate {'passed' if outcome.passed else 'FAILED'}: {outcome.candidate} against {outcome.baseline} ({tally})"
+    word = "passed" if outcome.passed else "FAILED"
+    return f"Gate {word}: {outcome.candidate} against {outcome.baseline} ({tally})"
 
 
 def explained(check: Check) -> str:

@@ -89,7 +89,7 @@ def _random_effects(means: Array, shares: Array) -> float:
 
 
 def _along_one_clip(sample: Sample) -> Spread | None:
-    """From blocks: fewer and longer the longer the rows' memory, and corrected for the memory that is left."""
+    """From blocks, which lengthen with the rows' memory; corrected for the memory that is left."""
     seconds = float(np.ptp(sample.time))
     means, weights = sample.pooled(sample.time_bins(BIN_SECONDS, MOST_BINS))
     bins = len(means)
@@ -112,5 +112,5 @@ def _neighbour_correlation(residuals: Array) -> float:
 
 
 def _inflation(link: float, length: float) -> float:
-    """How many times the mean of `length` steps of an AR(1) series varies more than that of independent ones."""
+    """The variance of the mean of `length` steps of an AR(1) series, over that of independent steps."""
     return float((1 + link) / (1 - link) - 2 * link * (1 - link**length) / (length * (1 - link) ** 2))

@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from tfgeval.cli.output import MetricsOption, show, spare
+
+
+def command(
+    results: Annotated[list[Path], typer.Argument(help="Result files. The first is the baseline.")],
+    output: Annotated[Path, typer.Option("-o", "--output", help="The HTML file.")] = Path("report.html"),
+    metrics: MetricsOption = None,
+    worst_by: Annotated[str | None, typer.Option(help="The metric that picks the worst frames.")] = None,
+    frames: Annotated[int, typer.Option(min=0, max=50, help="Worst frames for each system; 0 for none.")] = 3,
+) -> None:
+    """Write one offline HTML page with scores, timelines, figures and the worst frames."""
+    from tfgeval.files import write_text
+    from tfgeval.results.report import report
+    from tfgeval.results.tabular import one_line
+
+    spare(results, output)
+    write_text(output, report(results, (metrics or "").split(","), worst_by, frames))
+    show(f"Wrote {one_line(str(output))}\n")
