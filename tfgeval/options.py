@@ -1,9 +1,10 @@
 """Every choice that can change a score. A feature names the fields it reads; they enter its signature."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, field_validator
 
 from tfgeval.documents import Typed
 
@@ -21,7 +22,7 @@ class Options(Typed):
 
     shift: int = Field(0, ge=-100_000, le=100_000)
     """Generated frame `i` shows the reference's frame `i + shift`."""
-    panel: str | None = Field(None, pattern=r"^([1-9]/[2-9]v?|left|right|top|bottom)$")
+    panel: str | None = None
     """The panel of the generated picture to score: `2/3` across, `1/2v` down, or a side."""
     matrix: Matrix | None = None
     """The colour matrix of the generated clips, in place of their tag or the best fit."""
@@ -43,6 +44,17 @@ class Options(Typed):
     lip_vertices: Path | None = None
     upper_vertices: Path | None = None
     template: Path | None = None
+
+    @field_validator("panel")
+    @classmethod
+    def _panel_exists(cls, panel: str | None) -> str | None:
+        if (panel and not re.fullmatch(r"[1-9]/[2-9]v?|left|right|top|bottom", panel)) or (
+            panel and "/" in panel and panel[0] > panel[2]
+        ):
+            raise ValueError(
+                "write left, right, top, bottom, or 2/3 for the second of three (2/3v if stacked)"
+            )
+        return panel
 
     def relative_to(self, folder: Path) -> dict[str, Any]:
         """The fields that were set, with the files that lie in `folder` found there."""

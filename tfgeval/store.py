@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -46,6 +47,12 @@ class Store:
         with suppress(OSError):
             os.utime(path)
         return arrays or None
+
+    def fetch(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
+        """The entry, computed and kept if it is not there."""
+        if (arrays := self.get(key)) is None:
+            self.put(key, arrays := compute())
+        return arrays
 
     def put(self, key: str, arrays: Arrays) -> None:
         try:

@@ -99,6 +99,8 @@ class FrameFeature(Feature):
     """
 
     side: Side
+    one_face: ClassVar[bool] = True
+    """Whether its networks look at one face, and so need `Frames.face`."""
 
     def extract(self, context: Context, frames: Frames, /, *inputs: Any) -> Arrays:
         raise NotImplementedError

@@ -61,3 +61,8 @@ class SamePerformance(Source):
 @dataclass(frozen=True)
 class Timing(Source):
     """The path of the run's `timing.json`."""
+
+
+@dataclass(frozen=True)
+class SameFraming(Source):
+    """True where the pictures of the two sides can be compared as sets; else it has no value."""

@@ -61,6 +61,10 @@ def _pattern(path: Path) -> tuple[str, int | None]:
     return path.stem, None
 
 
+def frame_number(path: Path) -> int | None:
+    return _pattern(path)[1]
+
+
 def frame_files(folder: Path) -> list[Path]:
     """The folder's one numbered series of pictures, in numeric order; strays are left out."""
     pictures = [p for p in folder.iterdir() if p.suffix.lower() in SUFFIXES and not p.name.startswith(".")]
@@ -87,7 +91,7 @@ def frame_files(folder: Path) -> list[Path]:
 
 def frame_slots(files: Iterable[Path]) -> list[int]:
     """Each frame's place in time, from 0. A missing number leaves its place empty."""
-    named = [_pattern(path)[1] for path in files]
+    named = [frame_number(path) for path in files]
     numbers = [number for number in named if number is not None]
     steps = [later - earlier for earlier, later in pairwise(numbers)]
     if len(numbers) < len(named) or min(steps, default=0) <= 0:

@@ -51,7 +51,9 @@ def check_device(device: str) -> None:
 def resolve_device(device: str) -> str:
     """`auto` is CUDA where there is a GPU, else the CPU."""
     check_device(device)
-    return device if device != "auto" else "cuda" if gpu_count() else "cpu"
+    device = device if device != "auto" else "cuda" if gpu_count() else "cpu"
+    own = os.environ.get("TFGEVAL_GPU")  # each of several workers is given one
+    return f"cuda:{own}" if device == "cuda" and own else device
 
 
 def gpu_count() -> int:

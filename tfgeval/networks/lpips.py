@@ -45,7 +45,9 @@ def _on_pictures(trunk: Trunk, path: Path) -> "torch.nn.Module":
 
 
 NETWORKS = {
-    trunk: Network(f"lpips_{trunk}", weights, partial(_on_pictures, trunk), (((64, 64, 3), "uint8"),) * 2, (0, 1))
+    trunk: Network(
+        f"lpips_{trunk}", weights, partial(_on_pictures, trunk), (((64, 64, 3), "uint8"),) * 2, (0, 1)
+    )
     for trunk, weights in WEIGHTS.items()
 }
 """Each takes two uint8 RGB pictures of one size and gives their distance."""

@@ -51,9 +51,21 @@ class Weights:
     def checksum(self, name: str) -> str:
         return self._resolved(name)[1]
 
+    def identity(self, name: str) -> str:
+        """The start of the checksum that the entry has or must have. It needs no file."""
+        found = self._found.get(name)
+        return (found[1] if isinstance(found, tuple) else REGISTRY[name].sha256)[:10]
+
+    def on_disk(self, name: str) -> bool:
+        """Like `has`, but it never downloads."""
+        return (name in self._found or (self.folder / REGISTRY[name].file).is_file()) and self.has(name)
+
     def has(self, name: str) -> bool:
+        return self.why_not(name) is None
+
+    def why_not(self, name: str) -> str | None:
         self.fetch([name])
-        return not isinstance(self._found[name], Unavailable)
+        return str(found) if isinstance(found := self._found[name], Unavailable) else None
 
     def fetch(self, names: Iterable[str], progress: Progress | None = None) -> None:
         """Look for all `names` at once, so that sources that are down time out together."""

@@ -95,6 +95,7 @@ class Result(Stored):
     format: Literal[1] = 1
     tfgeval: str = Field(description="The release that wrote it.")
     name: str
+    note: str | None = Field(None, description="What the run says of itself, from `run.toml`.")
     task: str = "self-driven"
     protocol: ResolvedProtocol
     metrics: dict[str, MetricResult]

@@ -1,0 +1,60 @@
+"""`tfgeval models`."""
+
+from typing import Annotated
+
+import typer
+
+from tfgeval.errors import InputError, unknown
+
+app = typer.Typer(help="List or download the pretrained weights.", no_args_is_help=True)
+
+
+@app.command("list")
+def list_models() -> None:
+    """Show every network, its licence and whether it is on disk."""
+    from rich import box
+    from rich.table import Table
+
+    from tfgeval.cli.terminal import console, printable
+    from tfgeval.networks.registry import REGISTRY
+    from tfgeval.networks.weights import Weights
+
+    weights = Weights(download=False)
+    table = Table("Name", "State", "Used for", "Licence", "File", box=box.SIMPLE_HEAD, pad_edge=False)
+    for name, entry in REGISTRY.items():
+        try:
+            state = "ready" if weights.has(name) else "missing"
+        except InputError:
+            state = "wrong checksum"
+        table.add_row(name, state, entry.used_for, entry.licence, entry.file)
+    for column in table.columns:
+        column.overflow = "fold"
+    console().print(table, printable(f"Folder: {weights.folder} (set TFGEVAL_MODELS to change it)"))
+
+
+@app.command()
+def fetch(
+    names: Annotated[list[str] | None, typer.Argument(help="The default is what the protocol needs.")] = None,
+    protocol: Annotated[str, typer.Option(metavar="NAME|FILE")] = "standard",
+) -> None:
+    """Download weights now, for instance for a machine that has no network."""
+    from pathlib import Path
+
+    from tfgeval.cli.progress import Bars
+    from tfgeval.networks.registry import REGISTRY
+    from tfgeval.networks.weights import Weights
+    from tfgeval.scoring.plan import protocol_weights
+    from tfgeval.scoring.protocol import load_protocol
+
+    for name in names or ():
+        if name not in REGISTRY:
+            raise unknown("weights name", name, REGISTRY)
+    weights = Weights()
+    with Bars() as bars:
+        wanted = names or protocol_weights(load_protocol(protocol, Path()), weights, bars.downloading)
+        weights.fetch(wanted, bars.downloading)
+    for name in wanted:
+        typer.echo(f"{name}: {weights.why_not(name) or 'ready'}")
+    missing = [name for name in wanted if not weights.has(name)]
+    if missing and (names or len(missing) == len(wanted)):
+        raise InputError(f"Could not get {', '.join(missing)}. Copy the files into {weights.folder}.")

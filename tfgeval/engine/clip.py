@@ -1,0 +1,137 @@
+"""All the work on one clip: inspect it, stream it once, and measure it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tfgeval.arrays import Arrays
+from tfgeval.engine import graph
+from tfgeval.engine.material import Material, Reel
+from tfgeval.engine.resolver import Resolver
+from tfgeval.engine.supply import own_track, sound_track
+from tfgeval.errors import NoValue, Unreadable
+from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, Side
+from tfgeval.files import digest_of
+from tfgeval.inspection import verdict as verdicts
+from tfgeval.inspection.thumbnails import Thumbnails
+from tfgeval.inspection.verdict import Strip, Verdict, judge
+from tfgeval.media.likeness import Voiceprints, other_speech
+from tfgeval.metrics.base import Metric, Rows
+from tfgeval.notices import Notice
+from tfgeval.runs.model import Item, Track
+from tfgeval.store import Store
+
+Measured = Rows | Arrays | str
+"""What a metric's `measure` gave, or the reason why it gave nothing."""
+
+
+@dataclass
+class ClipOutcome:
+    name: str
+    notices: list[Notice]
+    reels: dict[Side, Reel] = field(default_factory=dict)
+    """Empty for a clip that could not be read."""
+    verdict: Verdict = field(default_factory=Verdict)
+    sound: Track | None = None
+    measured: dict[str, Measured] = field(default_factory=dict)
+    on_reference: dict[str, Measured] = field(default_factory=dict)
+    cache_failure: str | None = None
+
+
+def input_groups(metrics: Sequence[Metric]) -> list[tuple[Feature, ...]]:
+    beside = [graph.on_reference(metric.inputs) for metric in metrics if metric.beside_reference]
+    return [metric.inputs for metric in metrics] + beside
+
+
+def score_clip(
+    item: Item,
+    metrics: Sequence[Metric],
+    context: Context,
+    store: Store,
+    batch_size: int | None = None,
+    progress: Callable[[float], None] = lambda share: None,
+) -> ClipOutcome:
+    """With no metrics, this is the whole of `check`."""
+    try:
+        resolver = Resolver(material := Material(item, context, store))
+        verdict = _inspect_and_stream(resolver, input_groups(metrics), batch_size, progress)
+    except Unreadable as error:
+        return ClipOutcome(item.name, [Notice(code="unreadable", clip=item.name, message=str(error))])
+    outcome = ClipOutcome(
+        item.name, material.notices, material.reels, verdict, sound_track(material, GENERATED)
+    )
+    for code, message in verdict.findings:
+        material.notice(code, message)
+    if outcome.sound and material.pictured(GENERATED) and not own_track(material, GENERATED):
+        start = f", from {outcome.sound.start:.2f} s" if outcome.sound.start else ""
+        material.notice(
+            "audio_borrowed", f"The clip is silent; its sound is taken from {outcome.sound.path}{start}."
+        )
+    for metric in metrics:
+        outcome.measured[metric.name] = measured = _measure(metric, metric.inputs, resolver)
+        if isinstance(measured, Rows):
+            outcome.notices += [notice.model_copy(update={"clip": item.name}) for notice in measured.notices]
+        if metric.beside_reference and REFERENCE in material.reels:
+            outcome.on_reference[metric.name] = _measure(metric, graph.on_reference(metric.inputs), resolver)
+    outcome.cache_failure = store.failure
+    return outcome
+
+
+def _measure(metric: Metric, inputs: tuple[Feature, ...], resolver: Resolver) -> Measured:
+    try:
+        return metric.measure(*resolver.values(inputs))
+    except NoValue as failure:
+        return str(failure)
+
+
+def _inspect_and_stream(
+    resolver: Resolver,
+    groups: list[tuple[Feature, ...]],
+    batch_size: int | None,
+    progress: Callable[[float], None],
+) -> Verdict:
+    material = resolver.material
+    if not material.pictured(GENERATED):
+        resolver.stream(groups, batch_size, progress)
+        return Verdict()
+    sides = [side for side in material.reels if material.pictured(side)]
+    insisted = "task" in material.context.options.model_fields_set
+    facts = (
+        material.clocks.shift,
+        material.out_of_step,
+        insisted,
+        *(material.reels[side].key for side in sides),
+    )
+
+    def inspect() -> Arrays:
+        resolver.stream([*groups, *([Thumbnails(side)] for side in sides)], batch_size, progress)
+        strips = {side: _strip(material.reels[side], resolver.value(Thumbnails(side))) for side in sides}
+        found = judge(
+            strips[GENERATED],
+            strips.get(REFERENCE),
+            material.clocks,
+            in_step=not material.out_of_step,
+            speech_differs=lambda: not insisted and _speech_differs(material),
+        )
+        return {"json": np.array(found.model_dump_json())}
+
+    kept = material.store.fetch(digest_of("verdict", verdicts.VERSION, facts), inspect)
+    resolver.apply(verdict := Verdict.model_validate_json(str(kept["json"])))
+    resolver.stream(groups, batch_size, progress)
+    return verdict
+
+
+def _strip(reel: Reel, thumbnails: Any) -> Strip:
+    return Strip(
+        thumbnails["grey"], thumbnails["time"], reel.tick, reel.aspect, held=reel.clip.stills is None
+    )
+
+
+def _speech_differs(material: Material) -> bool:
+    made, real = own_track(material, GENERATED), own_track(material, REFERENCE)
+    if made is None or real is None:
+        return False
+    prints, real = Voiceprints(material.store), replace(real, start=material.clocks.lead)
+    return other_speech(prints.of(made.path), prints.of(real.path, real.start))

@@ -1,0 +1,132 @@
+"""Scoring the clips of a run, here or on workers."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from types import TracebackType
+from uuid import uuid4
+
+from tfgeval.engine import corpus, executors
+from tfgeval.engine.clip import ClipOutcome, score_clip
+from tfgeval.features.base import Context
+from tfgeval.metrics import catalogue
+from tfgeval.metrics.base import Metric
+from tfgeval.networks.runtime import Runtime
+from tfgeval.networks.weights import Weights
+from tfgeval.notices import Notice
+from tfgeval.options import Options
+from tfgeval.runs.model import Item
+from tfgeval.store import Store
+
+
+@dataclass(frozen=True)
+class _Order:
+    """What a worker needs besides the clip. Paths must mean the same there."""
+
+    session: str
+    folder: Path
+    cache: Path
+    weights: Weights
+    device: str
+    batch_size: int | None
+    metrics: tuple[str, ...]
+    options: Options
+
+
+_worker_lock = threading.Lock()
+_worker_runtimes: dict[str, Runtime] = {}
+
+
+def _work(order: _Order, item: Item) -> ClipOutcome:
+    with _worker_lock:  # a clip uses all of the worker's threads, and its working folder
+        os.chdir(order.folder)
+        store = Store(order.cache)
+        if order.session not in _worker_runtimes:
+            _worker_runtimes.clear()
+            _worker_runtimes[order.session] = Runtime(
+                order.weights, order.device, executors.worker_threads(), store
+            )
+        context = Context(_worker_runtimes[order.session], order.options)
+        return score_clip(
+            item, [catalogue()[name] for name in order.metrics], context, store, order.batch_size
+        )
+
+
+class Engine:
+    """Networks and workers are started when first needed, and serve every run until the engine closes."""
+
+    def __init__(
+        self,
+        weights: Weights,
+        store: Store,
+        device: str,
+        batch_size: int | None,
+        jobs: int,
+        scheduler: str | None,
+    ) -> None:
+        self.weights, self.store = weights, store
+        self._runtime = Runtime(weights, device, store=store)
+        self._device, self._batch_size = device, batch_size
+        self._jobs, self._scheduler = jobs, scheduler
+        self._session = uuid4().hex
+        self._stack = ExitStack()
+        self._workers: tuple[executors.Submit, int] | None = None
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
+        self._stack.close()
+
+    def outcomes(
+        self,
+        items: Sequence[Item],
+        metrics: Sequence[Metric],
+        options: Options,
+        progress: Callable[[float], None],
+    ) -> Iterator[ClipOutcome]:
+        """In the items' order. `progress` hears how many clips are done, in fractions."""
+        context = Context(self._runtime, options)
+        corpus.fill_cache(items, metrics, context, self.store)
+        if self._scheduler or (self._jobs > 1 and len(items) > 1):
+            outcomes = self._on_workers(items, metrics, options)
+        else:
+            outcomes = (
+                score_clip(item, metrics, context, self.store, self._batch_size, _from(done, progress))
+                for done, item in enumerate(items)
+            )
+        for done, outcome in enumerate(outcomes, 1):
+            progress(done)
+            yield outcome
+
+    def _on_workers(
+        self, items: Sequence[Item], metrics: Sequence[Metric], options: Options
+    ) -> Iterator[ClipOutcome]:
+        self._workers = self._workers or self._stack.enter_context(
+            executors.workers(self._jobs, self._scheduler)
+        )
+        names = tuple(metric.name for metric in metrics)
+        order = _Order(
+            self._session,
+            Path.cwd(),
+            self.store.folder,
+            self.weights,
+            self._device,
+            self._batch_size,
+            names,
+            options,
+        )
+        results = executors.in_order(*self._workers, _work, ((order, item) for item in items))
+        for item, result in zip(items, results, strict=True):
+            if isinstance(result, executors.WorkerLost):
+                message = f"{item.generated.path} was not scored: {result}. Try fewer --jobs."
+                yield ClipOutcome(item.name, [Notice(code="unreadable", clip=item.name, message=message)])
+            else:
+                yield result
+
+
+def _from(done: int, progress: Callable[[float], None]) -> Callable[[float], None]:
+    return lambda share: progress(done + share)

@@ -1,0 +1,114 @@
+"""Whether two clips are framed alike, and whether a picture is made of panels. All on thumbnails."""
+
+import math
+
+import numpy as np
+
+from tfgeval.arrays import Array
+from tfgeval.inspection.thumbnails import SIDE, shrunk
+
+SHAPE_TOLERANCE = 0.025
+"""Generators round sizes to a multiple of 8 or 16."""
+SAMPLES = 9
+UNLIKE = 0.4
+PANEL_ALIKE = 0.6
+TWIN_PANELS = 0.8
+DISPLACED = 0.006
+"""As a share of the picture's side: three pixels in 512."""
+MOST_PANELS = 6
+
+
+def same_shape(one: float, other: float) -> bool:
+    return abs(math.log(one / other)) < SHAPE_TOLERANCE
+
+
+def _edges(picture: Array) -> Array:
+    return np.concatenate([np.diff(picture, axis=axis).ravel() for axis in (0, 1)])
+
+
+def likeness(one: Array, other: Array, side: int = SIDE // 2) -> float:
+    """The correlation of the coarse edges, which blur, grain and tint leave alone.
+
+    NaN where either picture is blank or noise, which has no framing.
+    """
+    pictures = [shrunk(picture.astype(np.float32), side) for picture in (one, other)]
+    edges = [_edges(picture) for picture in pictures]
+    if any(p.std() < 2 or np.mean(e**2) > 1.2 * p.var() for p, e in zip(pictures, edges, strict=True)):
+        return math.nan
+    return float(edges[0] @ edges[1] / (np.linalg.norm(edges[0]) * np.linalg.norm(edges[1])))
+
+
+def displacement(reference: Array, generated: Array) -> float:
+    """How far a zoom and a move carry the picture's edge, if they explain most of the difference; else 0."""
+    real, made = (_softened(picture) for picture in (reference, generated))
+    down, across = np.gradient((real + made) / 2)
+    y, x = np.meshgrid(*[np.linspace(-1, 1, len(real))] * 2, indexing="ij")
+    curvature = np.gradient(down, axis=0) + np.gradient(across, axis=1)
+    harmless = [np.ones_like(real), real, curvature]  # brightness, contrast, blur
+    terms = np.stack([*harmless, across, across * x, down, down * y], axis=-1).reshape(-1, 7)
+    difference = (made - real).ravel()
+    before, after = (np.linalg.lstsq(part, difference)[0] for part in (terms[:, :3], terms))
+    if np.var(difference - terms @ after) >= 0.5 * np.var(difference - terms[:, :3] @ before):
+        return 0.0
+    return float(np.abs(after[3:]).reshape(2, 2).sum(axis=1).max() / SIDE)
+
+
+def _softened(picture: Array) -> Array:
+    soft = picture.astype(np.float64)
+    for _ in range(2):
+        soft = soft[:-2] + 2 * soft[1:-1] + soft[2:]
+        soft = (soft[:, :-2] + 2 * soft[:, 1:-1] + soft[:, 2:]) / 16
+    return soft
+
+
+def spread(count: int) -> Array:
+    """The indices of a few frames from all over a clip."""
+    return np.unique(np.linspace(0, count - 1, SAMPLES).round().astype(int))
+
+
+def mismatch(reference: Array, generated: Array) -> str | None:
+    """Why some paired thumbnails do not line up. Most must agree, so a bad stretch is scored, not excused."""
+    sampled = list(zip(reference, generated, strict=True))
+    alike = np.array([likeness(*pair) for pair in sampled])
+    if 2 * np.isnan(alike).sum() > len(alike):
+        return None
+    if np.nanmax(alike) < UNLIKE:
+        return "the two show different pictures"
+    moved = float(np.quantile([displacement(*pair) for pair in sampled], 0.25))
+    return "the picture is cropped, zoomed or moved against the reference" if moved > DISPLACED else None
+
+
+def _panels(picture: Array, count: int, down: bool) -> list[Array]:
+    whole = shrunk(picture.astype(np.float32), SIDE * count)
+    return np.split(whole, count, axis=0 if down else 1)
+
+
+def panel_layout(
+    generated: Array, aspect: float, reference: Array, reference_aspect: float
+) -> tuple[int, bool] | None:
+    """How many panels of the reference's shape the picture holds, and whether they are stacked downwards."""
+    down = aspect < reference_aspect
+    ratio = reference_aspect / aspect if down else aspect / reference_aspect
+    if not 2 <= (count := round(ratio)) <= MOST_PANELS or not same_shape(ratio, count):
+        return None
+    alike = [likeness(panel, reference, SIDE // max(count, 3)) for panel in _panels(generated, count, down)]
+    return (count, down) if any(value > PANEL_ALIKE for value in alike) else None
+
+
+def twin_layout(generated: Array, aspect: float) -> tuple[int, bool] | None:
+    """The same without a reference: two of the panels look alike."""
+    down, long = aspect < 1, max(aspect, 1 / aspect)
+    for count in range(MOST_PANELS, 1, -1):
+        if 0.5 <= long / count <= 1.8:
+            *others, last = _panels(generated, count, down)
+            if any(
+                _varies_both_ways(last) and likeness(p, last, SIDE // max(count, 3)) > TWIN_PANELS
+                for p in others
+            ):
+                return count, down
+    return None
+
+
+def _varies_both_ways(picture: Array) -> bool:
+    """A plain backdrop with a horizon is the same in every panel without being panels."""
+    return min(picture.std(axis=0).mean(), picture.std(axis=1).mean()) > 10

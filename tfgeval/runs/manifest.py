@@ -1,0 +1,80 @@
+"""A run described by a table: one row a clip, with paths relative to the table."""
+
+from pathlib import Path
+
+from tfgeval import limits
+from tfgeval.media.clip import Clip
+from tfgeval.notices import Notice
+from tfgeval.runs.groups import angle_group
+from tfgeval.runs.listing import name_of, too_many
+from tfgeval.runs.model import Item, Track
+from tfgeval.tables import Row, read_table
+
+NAMES = ("manifest.csv", "manifest.tsv", "manifest.txt")
+SUFFIXES = {".csv", ".tsv", ".txt"}
+_ALIASES = {
+    **dict.fromkeys(("name", "id", "clip_name", "clip_id"), "clip"),
+    **dict.fromkeys(("gen", "output", "prediction", "generated_path"), "generated"),
+    **dict.fromkeys(("ref", "gt", "real", "ground_truth", "reference_path"), "reference"),
+    **dict.fromkeys(("sound", "wav", "audio_path"), "audio"),
+    **dict.fromkeys(("transcript", "textgrid", "text_path"), "text"),
+}
+_COLUMNS = ("clip", "generated", "reference", "audio", "audio_start", "text", "group", "yaw", "pitch")
+
+
+def read_manifest(path: Path) -> tuple[list[Item], list[Notice]]:
+    items: dict[str, Item] = {}
+    notices, columns = [], set()
+    for row in read_table(path, ["generated"], _ALIASES):
+        columns |= set(row.cells)
+        generated = _path(row, "generated")
+        if generated is None:
+            raise row.error("the generated cell is empty. Give the clip's path, or remove the row.")
+        name = row.cells.get("clip") or name_of(generated)
+        if name in items:
+            raise row.error(
+                f"the clip {name!r} is listed twice. Give each row its own name in a clip column."
+            )
+        if len(items) >= limits.CLIPS:
+            raise too_many(path)
+        if generated.exists():
+            items[name] = _item(row, name, generated)
+        else:
+            message = (
+                f"{generated} (line {row.line} of {path}) does not exist. Generate it or remove the row."
+            )
+            notices.append(Notice(code="clip_missing", clip=name, message=message))
+    if unused := sorted(columns - {"", *_COLUMNS}):
+        message = (
+            f"{path}: these columns are not used: {', '.join(unused)}. Known are: {', '.join(_COLUMNS)}."
+        )
+        notices.append(Notice(code="unused_columns", message=message))
+    return [items[name] for name in sorted(items)], notices
+
+
+def _item(row: Row, name: str, generated: Path) -> Item:
+    reference, audio, text = (_existing(row, column) for column in ("reference", "audio", "text"))
+    yaw, pitch, start = (row.number(c) if row.cells.get(c) else None for c in ("yaw", "pitch", "audio_start"))
+    return Item(
+        name,
+        Clip(generated),
+        reference=Clip(reference) if reference else None,
+        audio=Track(audio, start or 0.0) if audio else None,
+        text=text,
+        group=row.cells.get("group") or angle_group(yaw, pitch),
+    )
+
+
+def _path(row: Row, column: str) -> Path | None:
+    if not (cell := row.cells.get(column)):
+        return None
+    if "\0" in cell or max(len(part.encode()) for part in cell.replace("\\", "/").split("/")) > 255:
+        raise row.error(f"the {column} cell is no path. It takes the name of a file.")
+    typed = row.path.parent / cell
+    return typed if typed.exists() else row.path.parent / cell.replace("\\", "/")
+
+
+def _existing(row: Row, column: str) -> Path | None:
+    if (path := _path(row, column)) and not path.exists():
+        raise row.error(f"the {column} file {path} does not exist. Paths start from the table's folder.")
+    return path

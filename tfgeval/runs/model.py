@@ -1,0 +1,60 @@
+"""A run: which generated clip goes with which reference, sound and transcript."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import model_validator
+
+from tfgeval.documents import Typed
+from tfgeval.media.clip import Clip
+from tfgeval.notices import Notice
+from tfgeval.options import Options, Task
+
+
+@dataclass(frozen=True)
+class Track:
+    """A sound file, from `start` seconds into it."""
+
+    path: Path
+    start: float = 0.0
+
+
+@dataclass(frozen=True)
+class Item:
+    name: str
+    generated: Clip
+    reference: Clip | None = None
+    audio: Track | None = None
+    """The driving sound, which takes the place of the clip's own."""
+    spare_audio: Track | None = None
+    """Sound for a clip that has none."""
+    text: Path | None = None
+    group: str | None = None
+
+
+class RunFile(Typed):
+    """`run.toml`."""
+
+    name: str | None = None
+    note: str | None = None
+    task: Task | None = None
+    protocol: str | None = None
+    options: Options = Options()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _overrides_are_options(cls, data: Any) -> Any:
+        if not isinstance(data, dict):
+            return data
+        return {"options" if str(key).lower() == "overrides" else key: value for key, value in data.items()}
+
+
+@dataclass
+class Run:
+    name: str
+    folder: Path
+    items: list[Item]
+    notices: list[Notice] = field(default_factory=list)
+    settings: RunFile = field(default_factory=RunFile)
+    timing: Path | None = None
