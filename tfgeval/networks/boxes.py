@@ -48,6 +48,26 @@ class Follower:
                 return [int(near[distance[near].argmin()])]
         return []
 
+    def pick(self, boxes: Array, shape: tuple[int, ...]) -> Array | None:
+        """The likeliest box, which is then where the face was last seen."""
+        if not (candidates := self.candidates(boxes, shape)):
+            return None
+        self.saw(centres(boxes[candidates[0]]), shape)
+        return boxes[candidates[0]]
+
     def saw(self, centre: Array, shape: tuple[int, ...]) -> None:
         if self._places is not None:
             self._places[0] = centre / shape[1::-1]
+
+
+def suppress(boxes: Array, most_overlap: float, inclusive: bool = False) -> Array:
+    """Of boxes that come best first, those that overlap no better one that was kept.
+
+    With `inclusive` the far edges count as pixels of the box.
+    """
+    outlines = boxes + inclusive * np.array([0, 0, 1, 1])
+    kept, left = [], np.arange(len(boxes))
+    while len(left):
+        kept.append(left[0])
+        left = left[1:][overlaps(outlines[left[0]], outlines[left[1:]]) <= most_overlap]
+    return boxes[kept]

@@ -1,9 +1,11 @@
-"""Bilinear sampling through an affine map, compiled and free of the GIL. Import it where it is used."""
+"""Bilinear sampling and resizing, compiled and free of the GIL. Import it where it is used."""
+
+from collections.abc import Sequence
 
 import numba
 import numpy as np
 
-from tfgeval.arrays import Array
+from tfgeval.arrays import Array, Image
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
@@ -37,3 +39,48 @@ def _neighbours(place: float, length: int, repeat_edge: bool) -> tuple:
     second = share if repeat_edge or -1 <= low < length - 1 else 0.0
     before, after = min(max(low, 0), length - 1), min(max(low + 1, 0), length - 1)
     return np.uintp(before), np.uintp(after), np.float32(first), np.float32(second)
+
+
+def resize_region(image: Image, region: Sequence[int], size: tuple[int, int], fill: int = 0) -> Image:
+    """The region (x0, y0, x1, y1) at `size` (width, height), by the fixed-point linear filter of OpenCV.
+
+    It does not antialias. Where the region leaves the picture it holds `fill`.
+    """
+    left, top, right, bottom = map(int, region)
+    columns = _taps(left, right - left, size[0], (right - left) / size[0])
+    rows = _taps(top, bottom - top, size[1], (bottom - top) / size[1])
+    return _blend(np.ascontiguousarray(image), columns, rows, fill)
+
+
+def rescale(image: Image, factor: float) -> Image:
+    """The same for a whole picture and a factor, which holds exactly though the size is rounded."""
+    rows, columns = (_taps(0, side, max(round(side * factor), 1), 1 / factor) for side in image.shape[:2])
+    return _blend(np.ascontiguousarray(image), columns, rows, 0)
+
+
+def _taps(start: int, length: int, count: int, step: float) -> Array:
+    """For each of `count` places: the two source indices, and their weights out of 2048."""
+    place = ((np.arange(count) + 0.5) * step - 0.5).astype(np.float32)
+    low = np.floor(place)
+    weights = np.rint(2048 * np.stack([1 - (place - low), place - low]))
+    indices = start + np.clip([low, low + 1], 0, length - 1).astype(np.int64)
+    return np.column_stack([*indices, *weights.astype(np.int64)])
+
+
+@numba.njit(nogil=True, cache=True)
+def _blend(image: Image, columns: Array, rows: Array, fill: int) -> Image:
+    height, width, channels = image.shape
+    result = np.empty((len(rows), len(columns), channels), np.uint8)
+    for row in range(len(rows)):
+        for column in range(len(columns)):
+            for channel in range(channels):
+                total = 2
+                for down in range(2):
+                    y, line = rows[row, down], 0
+                    for across in range(2):
+                        x = columns[column, across]
+                        inside = 0 <= y < height and 0 <= x < width
+                        line += columns[column, across + 2] * (image[y, x, channel] if inside else fill)
+                    total += (rows[row, down + 2] * (line >> 4)) >> 16
+                result[row, column, channel] = total >> 2
+    return result

@@ -1,0 +1,48 @@
+"""The share of frames in which the generated face is found, among those in which the reference's is.
+
+Without a reference that matches frame by frame, it is the share of all frames. Landmark metrics skip
+faceless frames, which would reward a system's worst failures; this shows them.
+"""
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import InputError, Unmeasurable
+from tfgeval.features.base import GENERATED, REFERENCE, Maybe
+from tfgeval.features.mesh import Mesh
+from tfgeval.features.timeline import Pairing, Times
+from tfgeval.metrics.base import Metric, Rows
+
+
+def face_coverage(reference: Array | None, generated: Array) -> float:
+    """From one boolean per frame and side: whether a face was found."""
+    return float(np.nanmean(_covered(reference, generated)))
+
+
+def _covered(reference: Array | None, generated: Array) -> Array:
+    expected = np.ones(np.shape(generated), bool) if reference is None else np.asarray(reference, bool)
+    if expected.shape != np.shape(generated) or not expected.size:
+        raise InputError(f"Give one flag per frame, not shapes {expected.shape} and {np.shape(generated)}.")
+    if not expected.any():
+        raise Unmeasurable("the reference shows no face")
+    return np.where(expected, np.asarray(generated, bool), np.nan)
+
+
+def _measure(made: Arrays, times: Arrays, real: Arrays | None, pairs: Arrays | None) -> Rows:
+    if real is None or pairs is None:
+        return Rows(times["time"], _covered(None, made["found"]))
+    return Rows(pairs["time"], _covered(real["found"][pairs["reference"]], made["found"][pairs["generated"]]))
+
+
+METRICS = (
+    Metric(
+        name="face_coverage",
+        summary="Share of frames in which the generated face is found",
+        unit="",
+        direction="higher",
+        inputs=(Mesh(GENERATED), Times(GENERATED), Maybe(Mesh(REFERENCE)), Maybe(Pairing())),
+        measure=_measure,
+        tolerance=0.01,
+        bounds=(0, 1),
+    ),
+)

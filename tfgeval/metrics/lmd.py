@@ -1,0 +1,91 @@
+"""Lip landmark distance: centre each frame's lip points on their own mean, then take the mean distance.
+
+`lmd` uses FAN's 20 lip points, as ER-NeRF does; `lmd_mesh` the face mesh's 40. Both are in pixels.
+`lmd_mesh_norm` is in percent of the distance between the reference's outer eye corners.
+Frames in which either side shows no face are left out: read `face_coverage` beside them.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import InputError, Unmeasurable
+from tfgeval.features.base import GENERATED, REFERENCE
+from tfgeval.features.fan_points import FanPoints
+from tfgeval.features.landmarks import LIPS, eye_distance
+from tfgeval.features.mesh import Mesh
+from tfgeval.features.timeline import Pairing
+from tfgeval.metrics.base import Metric, Rows
+from tfgeval.networks import fan
+
+
+def lmd(reference: Array, generated: Array) -> Array:
+    """One value per frame, for lip points of shape (..., points, 2)."""
+    error = np.subtract(*_checked(reference, generated, 2), dtype=float)
+    return np.linalg.norm(error - error.mean(axis=-2, keepdims=True), axis=-1).mean(axis=-1)
+
+
+def lmd_mesh(reference: Array, generated: Array) -> Array:
+    """The same for whole face meshes, (..., 478, 2) or (..., 478, 3). Depth is not used."""
+    reference, generated = _checked(reference, generated, 2, 3)
+    if reference.shape[-2] not in (468, 478):
+        raise InputError(
+            f"A face mesh has 468 or 478 points, not {reference.shape[-2]}. Use `lmd` for others."
+        )
+    return lmd(reference[..., LIPS, :2], generated[..., LIPS, :2])
+
+
+def lmd_mesh_norm(reference: Array, generated: Array) -> Array:
+    return 100 * lmd_mesh(reference, generated) / eye_distance(np.asarray(reference)[..., :2])
+
+
+def _checked(reference: Array, generated: Array, *dimensions: int) -> tuple[Array, Array]:
+    reference, generated = np.asarray(reference), np.asarray(generated)
+    shape = reference.shape
+    if shape != generated.shape or len(shape) < 2 or shape[-1] not in dimensions or not reference.size:
+        raise InputError(f"Give two arrays of shape (..., points, 2), not {shape} and {generated.shape}.")
+    return reference, generated
+
+
+def _lmd_fan(reference: Array, generated: Array) -> Array:
+    return lmd(reference[:, fan.LIPS], generated[:, fan.LIPS])
+
+
+def _measure(distance: Callable[[Array, Array], Array], pairs: Arrays, real: Arrays, made: Arrays) -> Rows:
+    value = distance(real["points"][pairs["reference"]], made["points"][pairs["generated"]])
+    if np.isnan(value).all():
+        raise Unmeasurable("no frame shows a face in both the reference and the generated clip")
+    return Rows(pairs["time"], value)
+
+
+_metric = partial(Metric, direction="lower", bounds=(0, None), relative_tolerance=0.05)
+_MESHES = (Pairing(), Mesh(REFERENCE), Mesh(GENERATED))
+
+METRICS = (
+    _metric(
+        name="lmd",
+        summary="Lip landmark distance, by FAN",
+        unit="px",
+        inputs=(Pairing(), FanPoints(REFERENCE), FanPoints(GENERATED)),
+        measure=partial(_measure, _lmd_fan),
+        tolerance=0.1,
+    ),
+    _metric(
+        name="lmd_mesh",
+        summary="Lip landmark distance, by the face mesh",
+        unit="px",
+        inputs=_MESHES,
+        measure=partial(_measure, lmd_mesh),
+        tolerance=0.1,
+    ),
+    _metric(
+        name="lmd_mesh_norm",
+        summary="Lip landmark distance, relative to the distance between the eye corners",
+        unit="%",
+        inputs=_MESHES,
+        measure=partial(_measure, lmd_mesh_norm),
+        tolerance=0.1,
+    ),
+)
