@@ -1,0 +1,53 @@
+"""The words of a transcript, and those that a recogniser hears in the generated speech."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import Unmeasurable
+from tfgeval.features.base import GENERATED, Context, Feature
+from tfgeval.features.sources import OwnSound, Transcript
+from tfgeval.features.transcript import read_words, spoken_words
+from tfgeval.networks import wav2vec2
+from tfgeval.options import Options
+
+
+@dataclass(frozen=True)
+class Written(Feature):
+    """`words`: what the generated clip should say."""
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return (Transcript(GENERATED),)
+
+    def compute(self, context: Context, path: Path) -> Arrays:
+        if not (words := read_words(path)):
+            raise Unmeasurable("the transcript holds no words")
+        if sum(not word.isascii() for word in words) > len(words) / 2:
+            raise Unmeasurable("the transcript is not English, the only language that the recogniser knows")
+        return {"words": np.array(words)}
+
+
+@dataclass(frozen=True)
+class Heard(Feature):
+    """`words`: wav2vec2's likeliest letters. No language model mends what was badly spoken.
+
+    `Written` is an input only so that a clip without a transcript costs nothing.
+    """
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return Written(), OwnSound(GENERATED)
+
+    def weights(self, options: Options) -> tuple[str, ...]:
+        return ("wav2vec2",)
+
+    def compute(self, context: Context, _written: Arrays, samples: Array) -> Arrays:
+        return {"words": np.array(decode(wav2vec2.logits(context.runtime, samples)), str)}
+
+
+def decode(logits: Array) -> list[str]:
+    """Greedy CTC: the best symbol of each step, without repeats and then without blanks."""
+    best = logits.argmax(axis=1)
+    symbols = [wav2vec2.VOCABULARY[index] for index in best[np.diff(best, prepend=-1) != 0]]
+    return spoken_words("".join(symbol for symbol in symbols if len(symbol) == 1))

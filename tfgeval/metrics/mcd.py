@@ -1,0 +1,46 @@
+"""Mel-cepstral distortion: how far the generated voice's timbre is from the reference's, in dB.
+
+(10 / ln 10) sqrt(2) times the mean Euclidean distance between mel-cepstra c1..c24, along the path of dynamic
+time warping. Silence is dropped first. Neither volume nor timing counts; the words must be the same.
+"""
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.features.base import GENERATED, REFERENCE
+from tfgeval.features.cepstra import Cepstra, SameWords
+from tfgeval.metrics.base import Metric, Rows
+
+DECIBELS = 10 / np.log(10) * np.sqrt(2)
+ROW_SECONDS = 0.1
+
+
+def distortion(reference: Array, generated: Array) -> tuple[Array, Array]:
+    """For each point of the warping path: its index into `reference`, and the distortion there in dB."""
+    from tfgeval.features.warping import warp
+
+    rows, columns = warp(reference, generated)
+    return rows, DECIBELS * np.linalg.norm(reference[rows] - generated[columns], axis=1).astype(float)
+
+
+def measure(_same_words: Arrays, reference: Arrays, generated: Arrays) -> Rows:
+    """Rows are on the reference's clock, which is the one that two systems share."""
+    index, decibels = distortion(reference["cepstra"], generated["cepstra"])
+    slots, row = np.unique(reference["time"][index] // ROW_SECONDS, return_inverse=True)
+    weight = np.bincount(row)
+    return Rows(slots * ROW_SECONDS, np.bincount(row, decibels) / weight, weight)
+
+
+METRICS = (
+    Metric(
+        name="mcd",
+        summary="Mel-cepstral distortion of the generated speech",
+        unit="dB",
+        direction="lower",
+        inputs=(SameWords(), Cepstra(REFERENCE), Cepstra(GENERATED)),
+        measure=measure,
+        tolerance=0.1,
+        bounds=(0, None),
+        digits=2,
+    ),
+)

@@ -1,0 +1,77 @@
+"""What a study comes to. `tfgeval ratings --json` prints it."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from tfgeval.notices import Notice
+
+Interval = tuple[float, float]
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+
+class Mean(Part):
+    value: float | None
+    ci95: Interval | None = None
+    reason: str | None = None
+    """Why the value or its interval is null."""
+    ratings: int
+    raters: int
+    clips: int
+
+
+class Opinion(Mean):
+    """A system's mean opinion score."""
+
+    system: str
+
+
+class Difference(Mean):
+    """`system` minus `other`, where one rater scored both on one clip."""
+
+    system: str
+    other: str
+
+
+class Preference(Difference):
+    """The percentage of decided trials in which `system` won against `other`."""
+
+    wins: int
+    losses: int
+    ties: int
+    exact_ci95: Interval | None = None
+    """Clopper and Pearson's, which takes every trial as independent."""
+
+
+class Correlation(Part):
+    """A metric against the ratings, over all rated videos or pairs of videos."""
+
+    metric: str
+    direction: str
+    points: int = 0
+    pearson: float | None = None
+    spearman: float | None = None
+    ci95: Interval | None = None
+    """Of `spearman`, from resampling clips."""
+    system_spearman: float | None = None
+    """Over the systems' means, where there are three or more."""
+    reason: str | None = None
+
+
+class Question(Part):
+    question: str
+    opinions: list[Opinion] = []
+    differences: list[Difference] = []
+    preferences: list[Preference] = []
+    correlations: list[Correlation] = []
+
+
+class Study(Part):
+    format: Literal[1] = 1
+    scale: Interval | None
+    """Null for preferences."""
+    questions: list[Question]
+    notices: list[Notice] = []
