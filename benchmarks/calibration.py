@@ -1,12 +1,14 @@
 """How often the intervals hold and the gate cries wolf: `python -m benchmarks.calibration [trials]`."""
 
 import sys
+from itertools import permutations
 
 import numpy as np
 
 from tests.results.made import noisy, result, series
 from tfgeval.results.gate import gate
 from tfgeval.results.intervals import estimate
+from tfgeval.results.rules import Rule, Rules
 from tfgeval.results.tabular import Table, number, render
 
 METRICS = 12
@@ -30,31 +32,30 @@ def coverage(lengths, link, clip_sd, trials):
     return 100 * held / trials
 
 
-def false_alarms(lengths, tolerance, trials):
-    """Two runs of one system, with independent noise in every metric: 1 by frame and 0.5 by clip."""
-    random, alarms = np.random.default_rng(2), 0
-    about = {f"m{index}": {"tolerance": tolerance} for index in range(METRICS)}
-    for _ in range(trials):
+def false_alarms(lengths, tolerances, sets):
+    """Each ordered pair of four runs of one system, whose noise is 1 by frame and 0.5 by clip."""
+    random, failed = np.random.default_rng(2), []
+    names = [f"m{index}" for index in range(METRICS)]
+    rules = [Rules(metrics=dict.fromkeys(names, Rule(tolerance=tolerance))) for tolerance in tolerances]
+    for _ in range(sets):
         frames = lengths(random)
+        clip_sd = 0.5 * (len(frames) > 1)
         runs = [
-            result(
-                name, about, **{one: noisy(random, frames, clip_sd=0.5 * (len(frames) > 1)) for one in about}
-            )
-            for name in "ab"
+            result(run, **{name: noisy(random, frames, clip_sd=clip_sd) for name in names}) for run in "abcd"
         ]
-        alarms += not gate(*runs).passed
-    return 100 * alarms / trials
+        failed += [[not gate(*pair, one).passed for one in rules] for pair in permutations(runs, 2)]
+    return 100 * np.mean(failed, axis=0)
 
 
 def main(trials=2000):
     cases = [(link, clip_sd) for link in (0.8, 0.95) for clip_sd in (0, 1)]
-    tolerances = (0, 0.1, 0.3)
+    tolerances = (0.0, 0.1, 0.3)
     columns = [f"r={link}, clip sd={sd}" for link, sd in cases] + [f"tolerance {one}" for one in tolerances]
     rows = [
         [
             name,
             *(number(coverage(lengths, *case, trials), 1) for case in cases),
-            *(number(false_alarms(lengths, tolerance, trials // 4), 1) for tolerance in tolerances),
+            *(number(share, 1) for share in false_alarms(lengths, tolerances, trials // 40)),
         ]
         for name, lengths in LENGTHS.items()
     ]

@@ -68,3 +68,10 @@ def saved(folder, *results):
     for path, one in zip(paths, results, strict=True):
         one.save(path)
     return paths
+
+
+def timed(run, fps, conditions):
+    run.metrics["fps"] = MetricResult(
+        value=fps, signature="fps|v1", direction="higher", relative_tolerance=0.2, conditions=conditions
+    )
+    return run

@@ -89,7 +89,7 @@ def entry_of(result: Result, dataset: str, name: str | None = None, note: str = 
         tfgeval=result.tfgeval,
         task=result.task,
         protocol=f"{result.protocol.name} v{result.protocol.version}",
-        references={clip: found.reference and found.reference.digest for clip, found in clips},
+        references={clip: found.reference.digest if found.reference else None for clip, found in clips},
         metrics={metric: _plain(result.metrics[metric]) for metric in scored},
         rows={metric: _condensed(sample) for metric in scored if (sample := system.sample(metric))},
     )

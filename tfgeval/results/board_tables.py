@@ -102,8 +102,8 @@ def _own(run: Result, metric: str, table: ReportedTable) -> Cell:
 def _records(board: Leaderboard) -> Table:
     nothing = (None, None)
     measured: list[list[Value]] = [
-        ["measured", ranking.dataset, row.name, name, ranking.about[name].unit, own.value, *(own.ci95 or nothing),
-         *(own.rank or nothing), own.unranked or row.note]
+        ["measured", ranking.dataset, row.name, name, ranking.about[name].unit, own.value,
+         *(own.ci95 or nothing), *(own.rank or nothing), own.unranked or row.note]
         for ranking in board.measured for row in ranking.rows for name, own in row.metrics.items()
     ]  # fmt: skip
     reported: list[list[Value]] = [

@@ -11,7 +11,6 @@ from tfgeval.errors import InputError
 from tfgeval.results.comparable import Source, has_value, load_named, require_comparable
 from tfgeval.results.damage import ClipChange, clip_changes, gross_clips, shortened_clips, unmeasured_clips
 from tfgeval.results.differences import (
-    LEVEL,
     Difference,
     NotComparable,
     System,
@@ -26,8 +25,11 @@ from tfgeval.results.rules import Rule, Rules
 from tfgeval.results.sample import Sample
 from tfgeval.results.tabular import number
 
-CLIP_LEVEL = 0.01
-"""The chance of a false alarm that the tests of single clips share."""
+RUN_LEVEL, CLIP_LEVEL = 0.025, 0.005
+"""The chances of a false alarm that all paired tests, and all tests of single clips, share.
+
+They sum to well under 5%, as t's far tails are only approximate for clips of unequal length.
+"""
 
 Status = Literal["failed", "unclear", "passed", "skipped"]
 
@@ -232,7 +234,7 @@ def _ruling(
     over = step.loss > step.allowed
     size = f"{word} by {amount(step.loss)}, over the tolerance of {amount(step.allowed)}"
     blamed = [clip for clip in changes if clip.loss > step.allowed]
-    if over and (found.samples is None or (chance is not None and chance < LEVEL)):
+    if over and (found.samples is None or (chance is not None and chance < RUN_LEVEL)):
         return "failed", size, blamed
     if gross := gross_clips(found, changes, step.allowed, level):
         worst = f"{word} by up to {amount(gross[0].loss)} in {counted(len(gross), 'clip')}"
@@ -243,6 +245,6 @@ def _ruling(
             f"{size}, but {'it may be noise' if found.spread else 'with too few data for an interval'}",
             blamed,
         )
-    better = not step.any_change and step.loss < 0 and chance is not None and chance < LEVEL
+    better = not step.any_change and step.loss < 0 and chance is not None and chance < RUN_LEVEL
     few = "" if found.spread or not found.samples else " (too few data for an interval)"
     return "passed", "better" if better else f"within the tolerance{few}", []

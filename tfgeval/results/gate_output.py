@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from tfgeval.results.comparable import listing
 from tfgeval.results.gate import Check, Outcome
-from tfgeval.results.tabular import Cell, Format, Table, markdown_text, number, one_line, render
+from tfgeval.results.tabular import Cell, Format, Table, Value, markdown_text, number, one_line, render
 
 _ORDER = ("failed", "unclear", "passed", "skipped")
 
@@ -60,7 +60,7 @@ def _findings(outcome: Outcome) -> list[Check]:
 
 
 def _table(outcome: Outcome, form: Format) -> str:
-    rows = [
+    rows: list[list[Value]] = [
         [
             check.name,
             Cell(check.status, bold=check.status == "failed"),

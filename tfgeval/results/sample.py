@@ -64,7 +64,7 @@ class Sample:
         return np.bincount(unit, self.value * self.weight)[held] / weights[held], weights[held]
 
     def clip_means(self) -> dict[str, float]:
-        held = (self.names[index] for index in np.flatnonzero(self.counts))
+        held = (self.names[index] for index in np.flatnonzero(self.counts).tolist())
         return dict(zip(held, self.pooled(self.clip)[0].tolist(), strict=True))
 
     def time_bins(self, seconds: float, most: int) -> Array:

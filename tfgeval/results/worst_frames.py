@@ -139,11 +139,11 @@ class _Wound(Clip):
 def _pair_at(sides: list[tuple[Clip, View]], clocks: Clocks, time: float, start: float) -> list[Image] | None:
     real, made = (
         (_Wound(clip.path, start=at) if start and at > 0 else clip).frames(view)
-        for (clip, view), at in zip(sides, (start, start - clocks.lead), strict=True)
+        for (clip, view), at in zip(sides, (start + clocks.lead, start), strict=True)
     )
     with closing(real), closing(made):
         for arrival in merged(real, made, clocks):
-            if arrival.pair and arrival.pair[0].until > time + ROUNDING_SECONDS:
+            if arrival.pair and arrival.pair[1].until > time + ROUNDING_SECONDS:
                 sought = any(frame.index == 0 for frame in arrival.pair) and start
                 return None if sought else [frame.pixels for frame in arrival.pair]
     return None
