@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
+from tfgeval import limits
 from tfgeval.errors import InputError, unknown
 from tfgeval.files import read_text
 from tfgeval.tables import column_key
@@ -52,10 +53,10 @@ def first_problem(error: ValidationError) -> str:
     return f"{place + ': ' if place else ''}{message}{found}."
 
 
-def read_document(path: Path) -> Any:
+def read_document(path: Path, limit: int = limits.TEXT_BYTES) -> Any:
     """The content of a `.json` file, or of a TOML file under any other name."""
     kind = "JSON" if path.suffix.lower() == ".json" else "TOML"
-    text = "\n".join(read_text(path).splitlines())
+    text = "\n".join(read_text(path, limit).splitlines())
     try:
         return json.loads(text) if kind == "JSON" else tomllib.loads(text)
     except (ValueError, RecursionError) as error:

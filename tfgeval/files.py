@@ -41,7 +41,9 @@ def read_text(path: Path, limit: int = limits.TEXT_BYTES) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Check the path.") from error
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or "" if data else ""
+    if len(data) < 4:  # too short for the library to recognise a byte-order mark
+        return data.decode("ascii", errors="ignore")
+    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 @contextmanager

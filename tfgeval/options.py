@@ -17,6 +17,19 @@ Task = Annotated[Literal["self-driven", "cross-driven", "novel-view"], BeforeVal
 Matrix = Annotated[Literal["bt601", "bt709"], BeforeValidator(_plain)]
 
 
+_SIDES = {"left": "1/2", "right": "2/2", "top": "1/2v", "bottom": "2/2v"}
+
+
+def parse_panel(text: str | None) -> tuple[int, int, bool] | None:
+    """Which panel (from 1), of how many, and whether they are stacked downwards."""
+    if text is None:
+        return None
+    found = re.fullmatch(r"([1-9]) ?/ ?([2-9])(v?)", _SIDES.get(text.lower(), text.lower()))
+    if not found or found[1] > found[2]:
+        raise ValueError("write left, right, top, bottom, or 2/3 for the second of three (2/3v if stacked)")
+    return int(found[1]), int(found[2]), bool(found[3])
+
+
 class Options(Typed):
     task: Task = "self-driven"
 
@@ -48,12 +61,7 @@ class Options(Typed):
     @field_validator("panel")
     @classmethod
     def _panel_exists(cls, panel: str | None) -> str | None:
-        if (panel and not re.fullmatch(r"[1-9]/[2-9]v?|left|right|top|bottom", panel)) or (
-            panel and "/" in panel and panel[0] > panel[2]
-        ):
-            raise ValueError(
-                "write left, right, top, bottom, or 2/3 for the second of three (2/3v if stacked)"
-            )
+        parse_panel(panel)
         return panel
 
     def relative_to(self, folder: Path) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
@@ -31,7 +32,7 @@ class Row:
 
     def number(self, column: str) -> float:
         """A finite number, with a decimal point or a decimal comma."""
-        text = self.cells[column].replace("\N{MINUS SIGN}", "-")
+        text = unicodedata.normalize("NFKC", self.cells[column]).replace("\N{MINUS SIGN}", "-")
         if self.separator == "," and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
             raise self.error(f"{column} is {text!r}: a fraction or thousands? Write it without the comma.")
         try:
@@ -86,9 +87,7 @@ def _find_header(
     best = max(candidates, key=lambda c: (len(set(required) & set(c[2])), -c[1], len(c[2])), default=nothing)
     columns = best[2]
     if missing := [name for name in required if name not in columns]:
-        raise InputError(
-            f"{path} has no column {', '.join(missing)}. The header needs: {', '.join(required)}."
-        )
+        raise InputError(f"{path} has no column {', '.join(missing)}. It needs: {', '.join(required)}.")
     if twice := sorted({name for name in columns if name and columns.count(name) > 1}):
         raise InputError(f"{path} has the column {twice[0]} twice. Remove or rename one.")
     return best

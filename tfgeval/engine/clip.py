@@ -133,5 +133,5 @@ def _speech_differs(material: Material) -> bool:
     made, real = own_track(material, GENERATED), own_track(material, REFERENCE)
     if made is None or real is None:
         return False
-    prints, real = Voiceprints(material.store), replace(real, start=material.clocks.lead)
+    prints, real = Voiceprints(material.store), replace(real, start=real.start + material.clocks.lead)
     return other_speech(prints.of(made.path), prints.of(real.path, real.start))

@@ -1,4 +1,4 @@
-"""Where tasks run: in worker processes on this machine, or on a Dask cluster. A killed worker loses nothing."""
+"""Where tasks run: in processes on this machine, or on a Dask cluster. A killed worker loses nothing."""
 
 import os
 import queue

@@ -1,20 +1,20 @@
-"""What follows from features' declarations alone: their weights, their signature, their use of a reference."""
+"""What follows from the declarations of features alone: their weights, signature and needs."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from tfgeval.engine.material import READING_VERSION
 from tfgeval.features.base import GENERATED, REFERENCE, Feature, FrameFeature, Maybe, PairFeature
-from tfgeval.features.sources import MeshFile, SamePerformance, Source
+from tfgeval.features.sources import MeshFile, SamePerformance, Source, Transcript
 from tfgeval.files import file_digest
 from tfgeval.metrics.base import Metric
 from tfgeval.networks.weights import Weights
 from tfgeval.options import Options
 
 _CHOICES_OF_DATA = ("face", "reference_matrix")
-"""Options that change what is scored in the reference, so that runs which differ in them are not comparable."""
+"""Options that change the reference, so that runs which differ in them are not comparable."""
 
 
 def children(feature: Feature, options: Options) -> tuple[Feature, ...]:
@@ -70,27 +70,28 @@ def on_reference(features: Iterable[Feature]) -> tuple[Feature, ...]:
     return tuple(map(turned, features))
 
 
-def computable(feature: Feature, options: Options, reference: bool, pictures: bool) -> bool:
-    """Whether a run with or without references and pictures could have the feature at all."""
-    if isinstance(feature, Maybe):
-        return True
-    if isinstance(feature, PairFeature | SamePerformance) and not (
-        reference and options.task == "self-driven"
-    ):
-        return False
-    if isinstance(feature, FrameFeature | PairFeature if not pictures else MeshFile):
-        return False
-    if getattr(feature, "side", None) == REFERENCE and not reference:
-        return False
-    return all(computable(child, options, reference, pictures) for child in feature.inputs(options))
+@dataclass(frozen=True)
+class Holdings:
+    """What any clip of a run has."""
 
+    reference: bool = True
+    pictures: bool = True
+    transcripts: bool = True
 
-def wanted_weights(
-    features: Iterable[Feature], options: Options, reference: bool, pictures: bool
-) -> Iterator[str]:
-    """The weights that such a run would load, so that no other is downloaded."""
-    features = list(features)
-    if all(computable(feature, options, reference, pictures) for feature in features):
-        for feature in features:
-            yield from feature.weights(options)
-            yield from wanted_weights(children(feature, options), options, reference, pictures)
+    def allow(self, feature: Feature, options: Options) -> bool:
+        """Whether the run could have the feature at all."""
+        in_step = self.reference and options.task == "self-driven"
+        lacking = (
+            isinstance(feature, PairFeature | SamePerformance) and not in_step,
+            isinstance(feature, MeshFile if self.pictures else FrameFeature | PairFeature),
+            isinstance(feature, Transcript) and not self.transcripts,
+            getattr(feature, "side", None) == REFERENCE and not self.reference,
+        )
+        return not any(lacking) and all(self.allow(child, options) for child in feature.inputs(options))
+
+    def weights(self, features: Sequence[Feature], options: Options) -> Iterator[str]:
+        """The weights that the run would load, so that no other is downloaded."""
+        if all(self.allow(feature, options) for feature in features):
+            for feature in features:
+                yield from feature.weights(options)
+                yield from self.weights(children(feature, options), options)

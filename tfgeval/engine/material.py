@@ -17,13 +17,13 @@ from tfgeval.media.clip import RESIZE_FILTER, Clip, View
 from tfgeval.media.pairing import Clocks
 from tfgeval.media.probe import DEFAULT_RATE, Probe
 from tfgeval.notices import Notice
+from tfgeval.options import parse_panel
 from tfgeval.runs.listing import MESH, TABLE
 from tfgeval.runs.model import Item
 from tfgeval.store import Store
 
 READING_VERSION = 1
 """Raise it when decoding, pairing or resizing gives other frames. It is part of every signature."""
-_SIDES = {"left": "1/2", "right": "2/2", "top": "1/2v", "bottom": "2/2v"}
 
 
 @dataclass(frozen=True)
@@ -158,8 +158,8 @@ class Material:
             missing, after = sum(count for _, count in gaps), clip.stills[gaps[0][0]].name
             self.notice(
                 "frame_gap",
-                f"{clip.path} lacks {missing} of its frames, first the one after {after}. The others keep their "
-                "times; write the missing ones, or renumber the frames if none is lost.",
+                f"{clip.path} lacks {missing} of its frames, first the one after {after}. The others keep "
+                "their times; write the missing ones, or renumber the frames if none is lost.",
             )
 
     def _choose_faces(self) -> None:
@@ -190,10 +190,3 @@ class Material:
             f"{reel.clip.path} shows {len(centres)} faces. Face {number} from the left is scored, {why}.",
         )
         return faces.centre_of(centres, number)
-
-
-def parse_panel(text: str | None) -> tuple[int, int, bool] | None:
-    if text is None:
-        return None
-    text = _SIDES.get(text, text)
-    return int(text[0]), int(text[2]), text.endswith("v")

@@ -1,4 +1,4 @@
-"""The single pass: both sides are decoded once, and every missing frame feature reads from the same batches."""
+"""The single pass: each side is decoded once, and all missing features read the same batches."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -113,7 +113,7 @@ def _joined(chunks: list[Arrays]) -> Arrays:
 
 
 class Pass:
-    """`missing` lists the features to compute, inputs first; `known` has the outcomes of their other inputs."""
+    """`missing` lists the features to compute, inputs first; `known` has their other inputs."""
 
     def __init__(
         self, material: Material, missing: Sequence[Streamed], known: Mapping[Feature, Outcome]

@@ -56,20 +56,23 @@ def supply(source: sources.Source, material: Material, verdict: Verdict) -> Supp
 
 def own_track(material: Material, side: Side) -> Track | None:
     reel = material.reels.get(side)
-    return Track(reel.clip.path) if reel and reel.probe.has_sound else None
+    if reel and reel.probe.has_sound:
+        return Track(reel.clip.path)
+    return material.item.reference_audio if side == REFERENCE else None
 
 
 def sound_track(material: Material, side: Side) -> Track | None:
-    """The sound that goes with a side's picture. The other side's serves only where both show one performance."""
-    item, lead = material.item, material.clocks.lead
-    driving = item.audio or own_track(material, GENERATED) or item.spare_audio
+    """The sound that goes with a side's picture. The other's serves only where both show one performance."""
+    item, real = material.item, own_track(material, REFERENCE)
     if side == GENERATED:
-        real = own_track(material, REFERENCE)
-        return driving or (Track(real.path, lead) if real and not material.out_of_step else None)
-    given = item.audio or item.spare_audio
-    return own_track(material, REFERENCE) or (
-        Track(given.path, given.start - lead) if given and not material.out_of_step else None
-    )
+        own, other, lead = (
+            item.audio or own_track(material, side) or item.spare_audio,
+            real,
+            material.clocks.lead,
+        )
+    else:
+        own, other, lead = real, item.audio or item.spare_audio, -material.clocks.lead
+    return own or (Track(other.path, other.start + lead) if other and not material.out_of_step else None)
 
 
 def _sound(track: Track | None, material: Material) -> Supplied:

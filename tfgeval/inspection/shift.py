@@ -16,7 +16,7 @@ FEWEST_FRAMES = 6
 REACH = 50
 """Frames searched on either side of each stretch. The first stretch is sought in the whole reference."""
 PIXELS = 512
-IN_STEP = 0.9
+IN_STEP = 0.99
 """A stretch that fits this well as it stands needs no search."""
 GOOD_FIT = 0.6
 CLEAR_GAIN = 0.6
@@ -30,6 +30,9 @@ class Slip:
     start: int
     offset: int
     step: int = 1
+
+    def continues(self, earlier: "Slip") -> bool:
+        return (self.offset, self.step) == (earlier.offset, earlier.step)
 
 
 def _changes(frames: Array) -> Array:
@@ -70,13 +73,13 @@ def _best(made: Array, real: Array, start: int, everywhere: bool) -> tuple[Slip 
     misfits = np.stack([_misfits(made, part, places, 1), _misfits(made, part, places + length - 1, -1)])
     backwards, place = np.unravel_index(np.argmin(misfits), misfits.shape)
     if misfits[backwards, place] > min(1 - GOOD_FIT, CLEAR_GAIN * plain):
-        return None, plain < 1 - GOOD_FIT
+        return None, bool(plain < 1 - GOOD_FIT)
     first = int(starts[place])
     return Slip(start, first + length - 1 + start, -1) if backwards else Slip(start, first - start), True
 
 
 def find_slip(reference: Array, generated: Array, lead: int = 0) -> tuple[Slip | None, bool]:
-    """The first slip that lasts, and whether the two clips share their motion anywhere.
+    """The first slip that lasts, and whether the two clips share most of their motion.
 
     Both are thumbnails at one rate; generated frame `i` is meant to show the reference's `i + lead`.
     """
@@ -88,19 +91,16 @@ def find_slip(reference: Array, generated: Array, lead: int = 0) -> tuple[Slip |
         return None, False
     length = min(WINDOW, max(FEWEST_FRAMES, common // 2))
     starts = np.unique([*range(0, common - length, length // 2), common - length]).tolist()
-    related, previous, in_step = False, None, False
+    fitting, previous = 0, None
     for start in starts:
-        slip, moves = _best(made[start : start + length], real, start + lead, everywhere=start <= length // 2)
-        related |= moves
-        if slip and (
-            len(starts) == 1 or (previous and (previous.offset, previous.step) == (slip.offset, slip.step))
-        ):
+        slip, fits = _best(made[start : start + length], real, start + lead, everywhere=start <= length // 2)
+        if slip and (len(starts) == 1 or (previous and slip.continues(previous))):
             first = previous or slip
-            begins = _onset(made, real, first, lead, length) if in_step else 0
+            begins = _onset(made, real, first, lead, length) if fitting else 0
             return Slip(begins + skipped, first.offset + first.step * (lead - skipped), first.step), True
-        in_step |= moves and slip is None
+        fitting += fits and slip is None
         previous = slip
-    return None, related
+    return None, 2 * fitting > len(starts)
 
 
 def _onset(made: Array, real: Array, slip: Slip, lead: int, length: int) -> int:

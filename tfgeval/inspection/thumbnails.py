@@ -1,4 +1,4 @@
-"""Every frame as a small grey square: enough to see whether two clips show the same thing at the same time."""
+"""Every frame as a small grey square: enough to see whether two clips show the same at the same time."""
 
 from dataclasses import dataclass
 from typing import NamedTuple

@@ -42,7 +42,7 @@ class Strip:
 
     def at(self, clocks: Clocks) -> Array:
         """The thumbnails on an even grid at the common rate."""
-        moments = np.arange(clocks.middle, self.seconds, clocks.tick)
+        moments = np.arange(clocks.middle, max(self.seconds, clocks.tick), clocks.tick)
         return self.grey[np.searchsorted(self.time, moments, side="right") - 1]
 
 
@@ -103,9 +103,8 @@ def _panels_message(count: int, down: bool) -> str:
 def _compare(
     verdict: Verdict, generated: Strip, reference: Strip, clocks: Clocks, speech_differs: Callable[[], bool]
 ) -> None:
-    matched = np.array([(a.number, b.number) for a, b in pairs(reference.spans, generated.spans, clocks)])
-    verdict.pairs = len(matched)
-    if not len(matched):
+    verdict.pairs = sum(1 for _ in pairs(reference.spans, generated.spans, clocks))
+    if not verdict.pairs:
         return verdict.refuse("length_mismatch", "The two clips have no moment in common. Check --shift.")
     fix = "Check the reference, crop both alike, or pass --task cross-driven or novel-view."
     if not framing.same_shape(generated.aspect, reference.aspect):
@@ -113,18 +112,28 @@ def _compare(
         verdict.refuse("framing_mismatch", f"The picture has another shape, {shapes}. {fix}")
         verdict.other_speech = verdict.unlike if speech_differs() else None
         return None
-    slip, related = find_slip(reference.at(clocks), generated.at(clocks), clocks.shift)
-    real, made = matched[framing.spread(len(matched))].T
-    if not slip and (why := framing.mismatch(reference.grey[real], generated.grey[made])):
+    real, made = reference.at(clocks), generated.at(clocks)
+    slip, related = find_slip(real, made, clocks.shift)
+    real, made = _same_moments(real, made, slip or Slip(0, clocks.shift))
+    if why := framing.mismatch(real, made):
         verdict.refuse("framing_mismatch", f"The frames do not line up: {why}. {fix}")
         verdict.other_speech = verdict.unlike if speech_differs() else None
         return None
     if slip:
         verdict.findings.append(("frame_shift", _slip_message(slip, clocks)))
     elif speech_differs():
-        _other_speech(verdict, related, reference.grey[real].astype(np.float32) - generated.grey[made])
+        _other_speech(verdict, related, real.astype(np.float32) - made)
     _check_lengths(verdict, generated, reference, clocks)
     return None
+
+
+def _same_moments(reference: Array, generated: Array, slip: Slip) -> tuple[Array, Array]:
+    """A few thumbnails of each side that should show the same."""
+    made = np.arange(slip.start, len(generated))
+    real = slip.offset + slip.step * made
+    shown = np.flatnonzero((real >= 0) & (real < len(reference)))
+    some = shown[framing.spread(len(shown))] if len(shown) else np.zeros(1, int)
+    return reference[real[some].clip(0, len(reference) - 1)], generated[made[some]]
 
 
 def _other_speech(verdict: Verdict, related: bool, difference: Array) -> None:
@@ -152,7 +161,7 @@ def _slip_message(slip: Slip, clocks: Clocks) -> str:
     if slip.start > max(0, -clocks.shift):
         return (
             f"At {when:.2f} s the picture jumps to the reference's {max(shown, 0):.2f} s "
-            f"({slip.offset:+d} frames). Cut the clip there, check its frame rate, or pass --task cross-driven."
+            f"({slip.offset:+d} frames). Cut it there, check its frame rate, or pass --task cross-driven."
         )
     amount = f"{abs(slip.offset)} frame{'' if abs(slip.offset) == 1 else 's'}"
     return (

@@ -1,6 +1,6 @@
 """A video or a series of stills as upright RGB frames on a clock that starts with the first."""
 
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,14 +13,14 @@ from tfgeval.arrays import Image
 from tfgeval.errors import Unreadable
 from tfgeval.files import digest_of, file_digest
 from tfgeval.media import colour, stills
-from tfgeval.media.container import damaged, opened, picture_stream
+from tfgeval.media.container import damaged
+from tfgeval.media.decode import decoded
 from tfgeval.media.probe import DEFAULT_RATE, Probe, probe_file, probe_stills, too_long
 
 if TYPE_CHECKING:
     from av import VideoFrame
 
 RESIZE_FILTER = "bicubic"
-END_SLACK_SECONDS = 0.5
 
 
 @dataclass(frozen=True)
@@ -123,12 +123,11 @@ class Clip:
             return view.apply(self._same_size(colour.to_rgb(frame, matrix, turn, converter), self.path))
 
         held, time, index = None, 0.0, 0
-        for frame in self._decoded():
+        for stamp, frame in decoded(self.path, probe):
             if held is None:
                 turn = colour.orientation(frame)
             else:
-                stamp = frame.time - probe.start if frame.time is not None else time
-                until = stamp if stamp > time else time + tick
+                until = stamp if stamp is not None and stamp > time else time + tick
                 yield Frame(index, time, until, partial(load, held))
                 time, index = until, index + 1
                 if index >= limits.CLIP_FRAMES or time > limits.CLIP_SECONDS:
@@ -137,33 +136,6 @@ class Clip:
         if held is not None:
             yield Frame(index, time, time + tick, partial(load, held))
 
-    def _decoded(self) -> "Iterator[VideoFrame]":
-        with opened(self.path) as container:
-            stream = picture_stream(container)
-            if stream is None:
-                raise Unreadable(f"{self.path} holds no picture. Pass a video.")
-            stream.codec_context.thread_count = 1  # frame threads lose the flags that mark damage
-            stream.codec_context.options = {"err_detect": "explode"}
-            packets, end = 0, 0.0
-            for packet in container.demux(stream):
-                if packet.is_corrupt:
-                    raise damaged(self.path, f"it is cut off or damaged at {end:.2f} s")
-                packets += packet.size > 0
-                for frame in packet.decode():
-                    if frame.is_corrupt:
-                        raise damaged(self.path, f"its picture is damaged at {end:.2f} s")
-                    end = (
-                        (frame.time or 0.0)
-                        - self.probe.start
-                        + float(frame.duration * (frame.time_base or 0))
-                    )
-                    yield frame
-            promised = _promised_seconds(stream.metadata.get("DURATION"), self.probe.start)
-            if stream.frames > packets and stream.duration and stream.time_base:
-                promised = float(stream.duration * stream.time_base)
-            if end < promised - END_SLACK_SECONDS:
-                raise damaged(self.path, f"it is cut off at {end:.2f} s of {promised:.2f} s")
-
     def _same_size(self, pixels: Image, path: Path) -> Image:
         if pixels.shape[:2] != (self.probe.height, self.probe.width):
             raise Unreadable(
@@ -171,12 +143,3 @@ class Clip:
                 f"{self.probe.width}x{self.probe.height}. Give all frames one size."
             )
         return pixels
-
-
-def _promised_seconds(tag: str | None, start: float) -> float:
-    """Matroska counts no frames, but tags a stream with its end, as in `00:00:03.200000000`."""
-    try:
-        hours, minutes, seconds = map(float, (tag or "").split(":"))
-    except ValueError:
-        return 0.0
-    return 3600 * hours + 60 * minutes + seconds - start

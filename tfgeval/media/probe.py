@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from av.video.stream import VideoStream
 
 DEFAULT_RATE = 25.0
+ENCODER_DELAY_SECONDS = 0.3
 
 
 @dataclass(frozen=True)
@@ -79,8 +81,18 @@ def _probe_video(path: Path, container: "InputContainer", stream: "VideoStream")
         matrix=colour.tagged_matrix(frame),
         hdr=frame.color_trc in colour.HDR_TRANSFERS,
         has_sound=bool(container.streams.audio),
-        start=frame.time or 0.0,
+        start=_avi_start(path, 1 / rate) if container.format.name == "avi" else frame.time or 0.0,
     )
+
+
+def _avi_start(path: Path, tick: float) -> float:
+    """AVI cannot start its picture late, so FFmpeg makes up for the sound encoder's delay by holding frame 0."""
+    with opened(path) as container:
+        packets = islice(container.demux(picture_stream(container)), 2)
+        stamps = [float(packet.dts * packet.time_base) for packet in packets if packet.dts is not None] or [
+            0.0
+        ]
+    return stamps[1] - tick if len(stamps) == 2 and stamps[1] < ENCODER_DELAY_SECONDS else stamps[0]
 
 
 def _check_length(path: Path, frames: int, seconds: float) -> None:

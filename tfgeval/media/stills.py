@@ -25,7 +25,7 @@ _COMPANIONS = re.compile(r"depth|mask|alpha|normal|parsing|seg|thumb|preview", r
 def check_size(path: Path, width: int, height: int) -> None:
     if max(width, height) > limits.PICTURE_SIDE:
         raise Unreadable(
-            f"{path} is {width}x{height}, over the limit of {limits.PICTURE_SIDE} pixels a side. Scale it down."
+            f"{path} is {width}x{height}, over the limit of {limits.PICTURE_SIDE} px a side. Scale it down."
         )
 
 

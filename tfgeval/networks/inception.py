@@ -1,4 +1,4 @@
-"""Inception v3 as pytorch-fid runs it: bilinear to 299 without antialiasing, [-1, 1], 2048 pooled features."""
+"""Inception v3 as pytorch-fid runs it: bilinear to 299 without antialiasing, [-1, 1], 2048 features."""
 
 from collections import OrderedDict
 from functools import partial

@@ -134,7 +134,7 @@ def load_result(path: str | Path) -> Result:
                 and problem["input"] > FORMAT
             ):
                 raise InputError(
-                    f"{path} has format {problem['input']}, newer than this release's {FORMAT}. Upgrade tfgeval."
+                    f"{path} has format {problem['input']}, newer than this release. Upgrade tfgeval."
                 ) from error
         raise InputError(
             f"{path} is damaged or is no result file ({first_problem(error)}) Write it again with `score -o`."

@@ -48,6 +48,8 @@ def _find_items(run: Run, path: Path, ref: Path | None, prints: Voiceprints) -> 
     if not folder and (own := layouts.find(path, ref)):
         run.name = run.settings.name or own.name or run.name
         run.items, run.notices = own.items, own.notices
+        if own.cross_driven and not run.settings.task:
+            run.settings = run.settings.model_copy(update={"task": "cross-driven"})
         if own.paired:
             return
     else:

@@ -97,7 +97,7 @@ def list_clips(folder: Path) -> Listing:
     if len(paths) > 4 * limits.CLIPS:
         raise too_many(folder)
     files = [path for path in paths if not path.is_dir()]
-    moving = [path for path in files if path.suffix.lower() in VIDEOS]
+    moving = list_videos(folder)
     moving += [path for path in paths if path.is_dir() and _holds_frames(path)]
     found = moving
     for suffixes in ({MESH}, stills.SUFFIXES, SOUNDS):
@@ -105,6 +105,13 @@ def list_clips(folder: Path) -> Listing:
     return named(
         found or [path for path in files if path.suffix.lower() == TABLE and is_action_unit_table(path)]
     )
+
+
+def list_videos(folder: Path) -> list[Path]:
+    """Without the depth video that NeRF systems write beside each."""
+    videos = [path for path in entries(folder) if path.suffix.lower() in VIDEOS and not path.is_dir()]
+    depths = {f"{path.stem}_depth" for path in videos}
+    return [path for path in videos if path.stem not in depths]
 
 
 def _holds_frames(folder: Path) -> bool:

@@ -32,8 +32,10 @@ def match_parts(generated: Collection[str], references: Collection[str]) -> dict
     for name in generated:
         key = name_key(name)
         cuts = [found.start() for found in _BOUNDARY.finditer(key)]
-        parts = [key[:cut] for cut in reversed(cuts)] + [key[cut + 1 :] for cut in cuts]
-        if part := next((part for part in parts if part in known and not part.isdigit()), None):
+        starts = [key[:cut] for cut in reversed(cuts)]
+        doubled = [start for start in starts if key == f"{start}_{start}"]
+        parts = doubled + [part for part in starts + [key[cut + 1 :] for cut in cuts] if not part.isdigit()]
+        if part := next((part for part in parts if part in known), None):
             matched[name] = known[part]
     return matched
 

@@ -29,6 +29,8 @@ class Item:
     """The driving sound, which takes the place of the clip's own."""
     spare_audio: Track | None = None
     """Sound for a clip that has none."""
+    reference_audio: Track | None = None
+    """The sound of a reference that has none."""
     text: Path | None = None
     group: str | None = None
 

@@ -40,7 +40,8 @@ def assemble(plan: Plan, outcomes: Iterable[ClipOutcome], weights: Weights) -> R
     for item, outcome in zip(run.items, outcomes, strict=True):
         result.notices += outcome.notices
         if outcome.cache_failure:
-            message = f"The cache could not be written ({outcome.cache_failure}). Point TFGEVAL_CACHE at a folder with room."
+            message = f"The cache could not be written ({outcome.cache_failure}). "
+            message += "Point TFGEVAL_CACHE at a folder with room."
             result.notices.append(Notice(code="cache_failed", message=message))
         if outcome.reels:
             result.clips[item.name] = _clip_result(outcome, item.group)

@@ -40,7 +40,7 @@ class Plan:
 def make_plan(
     run: Run, protocol: str | Path | None, metrics: str | Iterable[str] | None, options: Mapping[str, Any]
 ) -> Plan:
-    """The caller's options overrule the run's, and those the protocol's. Named metrics replace the protocol's."""
+    """The caller's options overrule the run's, and those the protocol's. Named metrics replace its list."""
     names = None if metrics is None else metric_names(metrics)
     if names == []:
         raise InputError("--metrics is empty. Name some, as in --metrics psnr,ssim.")
@@ -72,26 +72,29 @@ def with_weights(plan: Plan, weights: Weights, progress: Progress | None) -> Pla
     """Fetch what the run can use, and add the protocol's stand-ins for what cannot be had."""
     if not (items := plan.run.items):
         return plan
-    reference = any(item.reference for item in items)
-    pictures = any(item.generated.path.suffix.lower() not in _WITHOUT_PICTURES for item in items)
-    names, _ = _fetch(plan.protocol, weights, progress, reference, pictures)
+    holdings = graph.Holdings(
+        reference=any(item.reference for item in items),
+        pictures=any(item.generated.path.suffix.lower() not in _WITHOUT_PICTURES for item in items),
+        transcripts=any(item.text for item in items),
+    )
+    names, _ = _fetch(plan.protocol, weights, progress, holdings)
     return Plan(plan.run, plan.protocol.model_copy(update={"metrics": names}))
 
 
 def protocol_weights(protocol: Protocol, weights: Weights, progress: Progress | None) -> list[str]:
     """Fetch what any run of videos could use, and name it."""
-    return _fetch(protocol, weights, progress, reference=True, pictures=True)[1]
+    return _fetch(protocol, weights, progress, graph.Holdings())[1]
 
 
 def _fetch(
-    protocol: Protocol, weights: Weights, progress: Progress | None, reference: bool, pictures: bool
+    protocol: Protocol, weights: Weights, progress: Progress | None, holdings: graph.Holdings
 ) -> tuple[list[str], list[str]]:
     """The metrics with their stand-ins, and the weights of them all."""
     options = protocol.options
 
     def needed(names: Iterable[str]) -> list[str]:
         groups = [catalogue()[name].inputs for name in names]
-        wanted = {w for inputs in groups for w in graph.wanted_weights(inputs, options, reference, pictures)}
+        wanted = {w for inputs in groups for w in holdings.weights(inputs, options)}
         features = graph.closure((feature for inputs in groups for feature in inputs), options)
         if any(
             isinstance(f, FrameFeature) and f.one_face and wanted & set(f.weights(options)) for f in features

@@ -19,7 +19,7 @@ class Protocol(Typed):
     version: int = 1
     summary: str = ""
     metrics: list[str] = Field(min_length=1)
-    fallbacks: dict[str, str] = {}
+    fallbacks: dict[str, str] = Field(default_factory=dict)
     """A metric to add, under its own name, where another's weights cannot be had."""
     options: Options = Options()
 

@@ -83,7 +83,7 @@ class Tally:
 
 
 def to_series(rows: Rows) -> Series | None:
-    """The finite rows, rounded so that the file is short; every figure is then computed from what is stored."""
+    """The finite rows, rounded to keep the file short; every figure is computed from what is stored."""
     value = np.asarray(rows.value, np.float64)
     kept = np.isfinite(value) if rows.weight is None else np.isfinite(value) & (rows.weight > 0)
     if not kept.any():

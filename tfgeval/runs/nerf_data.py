@@ -1,0 +1,89 @@
+"""A data set as ER-NeRF prepares it, which RAD-NeRF, SyncTalk and TalkingGaussian share."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+
+from tfgeval import limits
+from tfgeval.documents import read_document, validate
+from tfgeval.errors import InputError, Unreadable
+from tfgeval.media import stills
+from tfgeval.media.clip import Clip
+from tfgeval.media.container import opened, picture_stream
+from tfgeval.runs.listing import entries, name_key, name_of
+from tfgeval.runs.model import Item, Track
+
+RATE = 25
+TEST_SPLIT, TRAIN_SPLIT = "transforms_val.json", "transforms_train.json"
+LONGER = 1.1
+
+
+class _Frame(BaseModel):
+    img_id: int = Field(ge=0)
+    aud_id: int | None = Field(None, ge=0)
+
+
+class _Split(BaseModel):
+    frames: list[_Frame] = Field(min_length=1)
+
+
+@dataclass(frozen=True)
+class DataSet:
+    folder: Path
+    pictures: Path
+
+    def item_for(self, video: Path) -> tuple[Item, bool]:
+        """The video with its real frames and their sound, and whether that sound can have driven it."""
+        count, frames = _stated_frames(video), self._split(TEST_SPLIT)
+        if count > LONGER * len(frames) and (self.folder / TRAIN_SPLIT).is_file():
+            training = self._split(TRAIN_SPLIT)
+            frames = training if count == len(training) else frames
+        on_disk = {stills.frame_number(path): path for path in stills.frame_files(self.pictures)}
+        if lacking := [frame.img_id for frame in frames if frame.img_id not in on_disk]:
+            raise InputError(
+                f"{self.pictures} lacks frame {lacking[0]}, which the split lists. Prepare it again."
+            )
+        first, sound = frames[0], self.folder / "aud.wav"
+        start = (first.img_id if first.aud_id is None else first.aud_id) / RATE
+        item = Item(
+            name_of(self.folder.resolve()),
+            Clip(video),
+            Clip(self.pictures, tuple(on_disk[frame.img_id] for frame in frames)),
+            reference_audio=Track(sound, start) if sound.is_file() else None,
+        )
+        return item, count <= LONGER * len(frames) and not video.stem.endswith("_audio")
+
+    def _split(self, name: str) -> list[_Frame]:
+        path = self.folder / name
+        return validate(_Split, read_document(path, limits.TABLE_BYTES), path).frames
+
+
+def _stated_frames(video: Path) -> int:
+    try:
+        with opened(video) as container:
+            return stream.frames if (stream := picture_stream(container)) else 0
+    except Unreadable:
+        return 0
+
+
+def given(path: Path) -> DataSet | None:
+    """`data/<id>`, or a folder of its frames: SyncTalk's `--portrait` is scored against `ori_imgs`."""
+    if (path / TEST_SPLIT).is_file() and (path / "gt_imgs").is_dir():
+        return DataSet(path, path / "gt_imgs")
+    return DataSet(path.parent, path) if path.is_dir() and (path.parent / TEST_SPLIT).is_file() else None
+
+
+def near(workspace: Path) -> DataSet | None:
+    """The `data/<id>` above a workspace whose name holds that id, or the only one there is."""
+    for folder in (workspace, *workspace.parents[:3]):
+        if (folder / "data").is_dir() and (sets := [d for d in map(given, entries(folder / "data")) if d]):
+            named = [d for d in sets if re.search(_word(d.folder.name), name_key(workspace.name))]
+            if named or len(sets) == 1:
+                return max(named or sets, key=lambda data: len(data.folder.name))
+    return None
+
+
+def _word(name: str) -> str:
+    return rf"(?<![^\W_]){re.escape(name_key(name))}(?![^\W_])"
