@@ -60,7 +60,7 @@ NETWORK = Network("wav2vec2", "wav2vec2", _build, (((16_000,), "float32"),), fre
 
 
 def logits(runtime: Runtime, samples: Array) -> Array:
-    """(steps, 32) for mono 16 kHz sound of any length. Step `i` is centred on samples 320 i to 320 (i + 1)."""
+    """(steps, 32) for mono 16 kHz sound of any length. Step `i` covers the 320 samples from `320 * i`."""
     steps = -(-len(samples) // HOP)
     result = np.zeros((steps, len(VOCABULARY)), np.float32)
     length = min(steps, WINDOW)
