@@ -2,11 +2,11 @@
 
     python benchmarks/other_metrics.py DATA [PART...]
 
-DATA holds `grid/` and `methods/`. The peers of `mcd` are not dependencies: `pip install pysptk dtw-python`.
+DATA holds `grid/`, `methods/` and `textgrids/`.
+The peers of `mcd` are not dependencies: `pip install pysptk dtw-python`.
 """
 
 import argparse
-import os
 import subprocess
 import sys
 import tempfile
@@ -32,6 +32,14 @@ from tfgeval.networks.runtime import Runtime
 from tfgeval.ratings import analyse
 from tfgeval.ratings.intervals import exact_interval, mean_interval, share_interval
 
+WITH_PEAK = """
+import atexit, runpy, time
+peak = lambda: int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) // 1024
+atexit.register(lambda: print(f"ten minutes: {peak()} MB, {time.process_time():.0f} s of CPU"))
+runpy.run_module("tfgeval", run_name="__main__")
+"""
+"""A child's `ru_maxrss` would include this process's own peak."""
+
 
 def race(label, ours, peer):
     """Both are run once before they are timed. Each returns its numbers."""
@@ -42,9 +50,8 @@ def race(label, ours, peer):
         values.append(np.asarray(function()))
         seconds.append(time.process_time() - start)
     gap = np.abs(values[0] - values[1]).max() / np.abs(values[1]).max()
-    print(
-        f"{label}: {seconds[0]:.3f} s of CPU, peer {seconds[1]:.3f} s, {seconds[1] / seconds[0]:.1f}x; differ by {gap:.0e}"
-    )
+    times = f"{seconds[0]:.3f} s of CPU, peer {seconds[1]:.3f} s, {seconds[1] / seconds[0]:.1f}x"
+    print(f"{label}: {times}; differ by {gap:.0e}")
 
 
 def line(label, result):
@@ -78,6 +85,7 @@ def voice(data, folder):
     sounds = {
         path.stem: read_sound(path) for path in [*takes(data, 10), *(data / "methods/reference").iterdir()]
     }
+    sounds["joined"] = np.concatenate([read_sound(path) for path in takes(data, 12)])
     levels = (40, 30, 20, 10, 0)
     faults = {
         "half the volume": lambda x: x / 2,
@@ -90,9 +98,8 @@ def voice(data, folder):
         result = score_sounds(folder, sounds, fault, ["mcd", "msd"])
         by_clip.append([clip.metrics["mcd"] for clip in result.clips.values()])
         line(f"{label} (clips' mcd {min(by_clip[-1]):.2f} to {max(by_clip[-1]):.2f})", result)
-    print(
-        f"mcd rises at every step in {(np.diff(by_clip[-len(levels) :], axis=0) > 0).all(0).sum()} of {len(sounds)} clips"
-    )
+    rising = (np.diff(by_clip[-len(levels) :], axis=0) > 0).all(axis=0)
+    print(f"mcd rises at every step in {rising.sum()} of {len(sounds)} clips")
 
 
 def voice_speed(data, folder):
@@ -121,20 +128,16 @@ def voice_memory(data, folder):
     speech = np.resize(np.concatenate([read_sound(path) for path in takes(data, 60)]), 600 * RATE) / 2
     write_sound(folder / "real.wav", speech)
     write_sound(folder / "made.wav", noisy(speech, 10))
-    command = [sys.executable, "-m", "tfgeval", "score", folder / "made.wav", "--ref", folder / "real.wav"]
-    process = subprocess.Popen([*command, "--protocol", "speech", "--no-cache"])
-    usage = os.wait4(process.pid, 0)[2]
-    print(f"ten minutes: {usage.ru_maxrss / 1024:.0f} MB, {usage.ru_utime + usage.ru_stime:.0f} s of CPU")
+    command = [sys.executable, "-c", WITH_PEAK, "score", folder / "made.wav", "--ref", folder / "real.wav"]
+    subprocess.run([*command, "--protocol", "speech", "--no-cache"], check=True)
 
 
 def words(data, folder):
     (folder / "text").mkdir()
-    for path in takes(data, 10):
-        said = [
-            word for word in path.with_suffix(".align").read_text().split()[2::3] if word not in ("sil", "sp")
-        ]
-        (folder / f"text/{path.stem}.txt").write_text(" ".join(said))
-    sounds = {path.stem: read_sound(path) for path in takes(data, 10)}
+    paths = [path for path in (data / "textgrids").iterdir() if path.suffix in (".wav", ".flac")]
+    for path in paths:
+        (folder / f"text/{path.stem}.TextGrid").symlink_to(path.with_suffix(".TextGrid"))
+    sounds = {path.stem: read_sound(path) for path in paths}
     faults = {
         "real speech": np.copy,
         "muffled": muffled,
@@ -166,9 +169,8 @@ def identity(data, folder):
     for label, kept in (("all", np.ones_like(same)), ("other takes in one studio", studio)):
         own, others = value[kept & same], value[kept & ~same]
         auc = stats.mannwhitneyu(own, others).statistic / len(own) / len(others)
-        print(
-            f"{label}: AUC {auc:.4f}; same {own.mean():.3f} ({len(own)}), other {others.mean():.3f} ({len(others)})"
-        )
+        means = f"same {own.mean():.3f} ({len(own)}), other {others.mean():.3f} ({len(others)})"
+        print(f"{label}: AUC {auc:.4f}; {means}")
 
 
 def identity_speed(data, folder):

@@ -100,7 +100,7 @@ def test_a_lead_cancels_the_raters_own_level(table):
     "edit",
     [
         lambda text: "\ufeffStudy 2\r\n\r\n" + text.replace(",", ";").replace("\n", "\r\n;;;\r\n"),
-        lambda text: text.replace(SCORES, "Participant, Video, Method, MOS").replace("r5,c7,z", "R5 ,C7,Z"),
+        lambda text: text.replace(SCORES, "Participant, Video, Method, MOS").replace("r5,c7,z", "R5 ,C7,Z."),
     ],
 )
 def test_a_table_saved_another_way_is_the_same_table(table, panel, edit):

@@ -15,7 +15,7 @@ from tfgeval.errors import Unmeasurable
 from tfgeval.features import cepstra
 from tfgeval.features.recognition import decode
 from tfgeval.features.warping import warp
-from tfgeval.media.sound import RATE
+from tfgeval.media.sound import RATE, read_sound
 from tfgeval.media.write import write_sound, write_video
 from tfgeval.metrics import mcd, msd
 from tfgeval.metrics.wer import word_errors
@@ -105,6 +105,17 @@ def test_mcd_rises_with_noise(speech):
     assert np.all(
         np.diff([distortion(speech, speech + noise * 10 ** (-db / 20)) for db in range(40, -1, -10)]) > 0
     )
+
+
+def test_mcd_rises_with_noise_that_fills_the_pauses_of_long_speech(data):
+    speech = np.concatenate([read_sound(path) for path in sorted(data.glob("grid/s1/*.mpg"))[:60:6]])
+    noise = speech.std() * np.random.default_rng(2).standard_normal(len(speech))
+    values = [distortion(speech, speech + noise * 10 ** (-db / 20)) for db in (20, 10, 0)]
+    assert np.all(np.diff(values) > 1)
+
+
+def test_a_sound_without_pauses_is_not_silence():
+    assert len(cepstra.speech_steps(np.sin(np.arange(RATE) * 2 * np.pi / 80))) >= 196
 
 
 def test_the_joins_of_long_sound_leave_no_mark(speech, monkeypatch):

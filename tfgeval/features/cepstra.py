@@ -23,6 +23,11 @@ ALPHA = 0.42
 POWER_STEPS = 5
 SILENCE_DB = -20
 """Against the clip's mean power, so that the volume does not matter."""
+HISS_MARGIN = 1.15
+"""Steps this near the level of steady noise are silence too. If all were kept, whole sentences would be
+warped onto one fricative of the other side, and noisier speech would score better."""
+STEADY_SHARE = 0.9
+"""A sound without any pause is not all hiss."""
 QUIETEST_POWER = 1e-8
 """-80 dB of full scale: dither and the rounding of 16 bits lie below it."""
 CHUNK_STEPS = 3000
@@ -32,6 +37,8 @@ MARGIN_STEPS = 100
 @dataclass(frozen=True)
 class Cepstra(Feature):
     """`cepstra` (n, 24), without c0, and the `time` of each step that is not silence."""
+
+    version = 2
 
     side: Side
 
@@ -67,7 +74,9 @@ def speech_steps(samples: Array) -> Array:
     power = np.convolve(np.einsum("ij,ij->i", blocks, blocks, dtype=float) / HOP, window, "same") - level**2
     if np.median(np.sort(power)[-4 * POWER_STEPS :]) < QUIETEST_POWER:
         return np.zeros(0, int)
-    return np.flatnonzero(power > power.mean() * 10 ** (SILENCE_DB / 10))
+    hiss = np.percentile(power[power > power.mean() * 1e-6], 5)  # not of padding with zeros
+    share = np.clip(HISS_MARGIN * hiss / power.mean(), 10 ** (SILENCE_DB / 10), STEADY_SHARE)
+    return np.flatnonzero(power > share * power.mean())
 
 
 def mel_cepstra(samples: Array, steps: Array) -> Array:

@@ -46,7 +46,7 @@ class Rating(NamedTuple):
 
 @dataclass
 class Ratings:
-    """Names that differ only in letter case are one name, spelt as it first appears."""
+    """Names alike but for letter case, spacing or a full stop are one name, spelt as it first appears."""
 
     paired: bool
     questions: dict[str, list[Rating]] = field(default_factory=lambda: defaultdict(list))
@@ -61,7 +61,7 @@ class Ratings:
 
 
 def name_key(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().rstrip(". ").split())
 
 
 def parse_scale(text: str) -> Interval:
@@ -118,7 +118,7 @@ def _choice(ratings: Ratings, row: Row) -> tuple[str, str, float]:
     if first == second:
         raise row.error(f"{first!r} is on both sides. Remove the row, or correct one name.")
     by_name = {name_key(first): 1.0, name_key(second): 0.0}.get(name_key(typed))
-    readings = {value for value in (by_name, _SIDES.get(column_key(typed))) if value is not None}
+    readings = {value for value in (by_name, _SIDES.get(column_key(name_key(typed)))) if value is not None}
     if not readings:
         raise row.error(f"the choice is {typed!r}. Write {first!r}, {second!r}, a, b or tie.")
     if len(readings) > 1:
