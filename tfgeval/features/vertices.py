@@ -82,7 +82,7 @@ def _typed_numbers(path: Path) -> Array:
                 continue
         if word := next((cell for cell in cells if not _NUMBER.fullmatch(cell)), None):
             raise InputError(
-                f"{path} holds {word[:40]!r} among its numbers. List one region's vertex indices, each in full."
+                f"{path} holds {word[:40]!r} among its numbers. List each index of one region in full."
             )
         numbers += map(float, cells)
     return np.array(numbers)

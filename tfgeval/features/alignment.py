@@ -1,0 +1,137 @@
+"""Phones in time: from a TextGrid if it has them, else from the chosen aligner."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import InputError, Unmeasurable
+from tfgeval.features import acoustics, cues, mfa, sphinx
+from tfgeval.features.base import GENERATED, REFERENCE, Context, CorpusFeature, Feature, Maybe, Side
+from tfgeval.features.phones import PAUSE, UNKNOWN, Phone, nearest_all
+from tfgeval.features.same_track import SameTrack
+from tfgeval.features.sources import Sound, Transcript
+from tfgeval.features.textgrid import Tiers, is_textgrid, read_tiers
+from tfgeval.features.transcript import read_transcript, spoken_words
+from tfgeval.media.sound import RATE
+from tfgeval.options import Options
+
+_FAILED = "failed"
+_LEFT_TO_REFERENCE = {"borrowed": np.array(True)}
+
+
+@dataclass(frozen=True)
+class Alignment(Feature):
+    """For each phone: `start` and `end`, its `label` as written, the `phone` nearest to it, and its `word`.
+
+    Pauses are not listed. A generated clip whose sound is the reference's, however re-encoded or delayed,
+    takes the reference's alignment: one track is aligned once, and all systems are scored on the same tokens.
+    """
+
+    side: Side
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        aligner = ByMfa if options.aligner == "mfa" else BySphinx
+        borrowed = (Maybe(aligner(REFERENCE)), Maybe(SameTrack())) if self.side == GENERATED else ()
+        return aligner(self.side), *borrowed
+
+    def compute(self, context: Context, own: Arrays, real: Any = None, track: Any = None) -> Arrays:
+        phones, lag = (real, track["lag"]) if "borrowed" in own else (own, 0.0)
+        if _FAILED in phones:
+            raise Unmeasurable(str(phones[_FAILED]))
+        return phones | {"start": phones["start"] + lag, "end": phones["end"] + lag}
+
+
+@dataclass(frozen=True)
+class BySphinx(Feature):
+    """An alignment, or the reason why it `failed`, or a mark that it is to be `borrowed`."""
+
+    side: Side
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        track = (Maybe(SameTrack()),) if self.side == GENERATED else ()
+        return Maybe(Sound(self.side)), Maybe(Transcript(self.side)), *track
+
+    def compute(
+        self, context: Context, samples: Any, text: Path | None, track: Arrays | None = None
+    ) -> Arrays:
+        def align() -> Arrays:
+            words = spoken_words(read_transcript(text)) if text else None
+            return as_arrays(sphinx.align(samples, words or None))
+
+        return _or_reason(lambda: _without_aligner(samples, text, track) or align())
+
+
+@dataclass(frozen=True)
+class ByMfa(CorpusFeature, BySphinx):
+    """The same by the Montreal Forced Aligner."""
+
+    def settings(self, options: Options) -> tuple[str, ...]:
+        return "mfa_model", "mfa_dictionary"
+
+    def compute_many(self, context: Context, clips: Sequence[tuple[Any, ...]]) -> list[Arrays | Unmeasurable]:
+        outcomes = [_or_reason(partial(_before_mfa, *clip)) for clip in clips]
+        if waiting := [number for number, outcome in enumerate(outcomes) if not outcome]:
+            work = [(clips[number][0], read_transcript(clips[number][1])) for number in waiting]
+            aligned = mfa.align_all(work, context.options, context.runtime.threads)
+            for number, tiers in zip(waiting, aligned, strict=True):
+                outcomes[number] = _or_reason(partial(_after_mfa, tiers, clips[number][0]))
+        return list(outcomes)
+
+
+def as_arrays(phones: Sequence[Phone]) -> Arrays:
+    """The value of `Alignment`, for labels in ARPAbet or IPA."""
+    nearest = np.array(nearest_all(phone.label for phone in phones), str)
+    if (unknown := np.sum(nearest == UNKNOWN)) >= (spoken := np.sum(nearest != PAUSE)) / 2:
+        raise Unmeasurable(f"only {spoken - unknown} of {spoken} labels are phones of ARPAbet or IPA")
+    columns = dict(zip(Phone._fields, map(np.array, zip(*phones, strict=True)), strict=True))
+    return {name: column[nearest != PAUSE] for name, column in (columns | {"phone": nearest}).items()}
+
+
+def from_tiers(tiers: Tiers) -> Arrays:
+    phones, words = tiers.phones or [], tiers.words or []
+    middles = np.array([(phone.start + phone.end) / 2 for phone in phones])
+    numbers = np.searchsorted([word.start for word in words], middles, "right") - 1
+    return as_arrays(
+        [
+            Phone(*phone, number if number >= 0 and middle <= words[number].end else -1)
+            for phone, number, middle in zip(phones, numbers.tolist(), middles, strict=True)
+        ]
+    )
+
+
+def _without_aligner(samples: Array | None, text: Path | None, track: Arrays | None = None) -> Arrays:
+    """Empty where an aligner must run."""
+    if text and is_textgrid(text) and (tiers := read_tiers(text)).phones is not None:
+        return from_tiers(tiers)
+    if samples is None:
+        raise Unmeasurable("it needs sound or a TextGrid with phones; add audio/<clip>.wav")
+    return _LEFT_TO_REFERENCE if track and track["throughout"] else {}
+
+
+def _before_mfa(samples: Any, text: Path | None, track: Arrays | None = None) -> Arrays:
+    if outcome := _without_aligner(samples, text, track):
+        return outcome
+    if text is None or not read_transcript(text).strip():
+        raise Unmeasurable("the Montreal Forced Aligner needs a transcript; add text/<clip>.txt")
+    if not cues.from_sound(samples)["speech"].any():
+        raise acoustics.no_speech(len(samples) / RATE)
+    return {}
+
+
+def _after_mfa(tiers: Tiers | None, samples: Array) -> Arrays:
+    if tiers is None:
+        raise Unmeasurable(f"mfa could not fit the transcript to the {len(samples) / RATE:.1f} s of sound")
+    return from_tiers(tiers)
+
+
+def _or_reason(align: Callable[[], Arrays]) -> Arrays:
+    """A faulty transcript loses only its own clip."""
+    try:
+        return align()
+    except (Unmeasurable, InputError) as error:
+        return {_FAILED: np.array(str(error))}

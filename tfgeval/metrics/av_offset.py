@@ -1,0 +1,135 @@
+"""By how many milliseconds the sound is late, and how well the lips follow it.
+
+`av_offset` is the shift, within 600 ms, at which the lips correlate best with the motion that the sound calls
+for; `sync_corr` is that correlation. `av_offset_change` compares lips with the reference's lips and sound
+with its sound, which is far more precise.
+
+Where most clips have a clear peak, the run's offset is the mean of those. Otherwise it is the peak of all the
+clips' curves together, if that is clear.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import Unmeasurable
+from tfgeval.features.base import GENERATED
+from tfgeval.features.sync import SHIFTS, LagCurve, SyncCurve
+from tfgeval.figures import Line, Plot
+from tfgeval.metrics.base import Metric, Pooled, Rows
+
+_MILLISECONDS = 1000 * SHIFTS
+_STEP = _MILLISECONDS[1] - _MILLISECONDS[0]
+
+
+@dataclass(frozen=True)
+class Clarity:
+    """What a peak needs. Like chance, `height` and `lead` fall with the root of the seconds observed."""
+
+    floor: float
+    height: float
+    lead: float
+    """Over the next peak."""
+
+
+WITH_SOUND = Clarity(floor=0.15, height=0.42, lead=0.1)
+WITH_LIPS = Clarity(floor=0.25, height=0.6, lead=0.15)
+
+
+def av_offset(curve: Array, seconds: float, clarity: Clarity = WITH_SOUND) -> float:
+    """The peak of a curve over `SHIFTS`, between its steps. Raises `Unmeasurable` where it is not clear."""
+    best = int(curve.argmax())
+    padded = np.pad(curve, 1, constant_values=-np.inf)
+    peaks = (curve >= padded[:-2]) & (curve >= padded[2:]) & (np.abs(SHIFTS - SHIFTS[best]) > 0.045)
+    rival, root = curve[peaks].max(initial=0), np.sqrt(min(seconds, 25))
+    high = curve[best] >= max(clarity.floor, clarity.height / root)
+    if not (high and curve[best] - rival >= clarity.lead / root and 0 < best < len(curve) - 1):
+        raise Unmeasurable(
+            f"no shift within 600 ms stands out: over {seconds:.1f} s the best correlates at "
+            f"{curve[best]:.2f} and the next at {rival:.2f}"
+        )
+    before, top, after = curve[best - 1 : best + 2]
+    return float(_MILLISECONDS[best] + _STEP * (after - before) / (2 * (2 * top - before - after)))
+
+
+def mean_curve(blocks: Arrays) -> Array:
+    return np.average(blocks["curve"], axis=0, weights=blocks["seconds"])
+
+
+def _pool(clarity: Clarity, clips: Mapping[str, Arrays]) -> Pooled:
+    own, left_out, total, seconds = {}, {}, np.zeros(len(SHIFTS)), 0.0
+    for name, blocks in clips.items():
+        total, seconds = total + blocks["seconds"] @ blocks["curve"], seconds + blocks["seconds"].sum()
+        try:
+            own[name] = av_offset(mean_curve(blocks), blocks["seconds"].sum(), clarity)
+        except Unmeasurable as failure:
+            left_out[name] = str(failure)
+    curve = total / seconds
+    if len(own) > len(left_out):
+        rows = {name: _around(offset, clips[name], mean_curve(clips[name])) for name, offset in own.items()}
+        return Pooled(rows, left_out, own, [_plot(curve)])
+    try:
+        offset = av_offset(curve, seconds, clarity)
+    except Unmeasurable as failure:
+        return Pooled({}, left_out, own, [_plot(curve)], str(failure))
+    rows = {name: _around(offset, blocks, curve) for name, blocks in clips.items()}
+    return Pooled(rows, left_out, own, [_plot(curve)])
+
+
+def _around(offset: float, blocks: Arrays, curve: Array) -> Rows:
+    return Rows(blocks["time"], offset + _influence(blocks["curve"], curve), blocks["seconds"])
+
+
+def _influence(curves: Array, pooled: Array) -> Array:
+    """How far each curve pulls the pooled peak: its slope there, over the pooled curvature."""
+    best = int(pooled.argmax())
+    before, after = max(best - 2, 0), min(best + 2, len(pooled) - 1)
+    slope = (curves[:, after] - curves[:, before] - pooled[after] + pooled[before]) / (4 * _STEP)
+    return slope * (2 * _STEP) ** 2 / (2 * pooled[best] - pooled[before] - pooled[after])
+
+
+def _plot(curve: Array) -> Plot:
+    x, y = _MILLISECONDS.round().tolist(), curve.round(3).tolist()
+    line = Line(label="All clips", x=x, y=y, marks=[int(curve.argmax())])
+    return Plot(
+        title="Correlation by shift", x_label="Sound late by (ms)", y_label="Correlation", lines=[line]
+    )
+
+
+def _at_peak(blocks: Arrays) -> Rows:
+    return Rows(blocks["time"], blocks["curve"][:, mean_curve(blocks).argmax()], blocks["seconds"])
+
+
+_offset = partial(Metric, unit="ms", direction="zero", measure=dict, additive=False, gate="change", digits=0)
+
+METRICS = (
+    _offset(
+        name="av_offset",
+        summary="How late the sound is against the lips",
+        inputs=(SyncCurve(GENERATED),),
+        pool=partial(_pool, WITH_SOUND),
+        beside_reference=True,
+        tolerance=30,
+    ),
+    _offset(
+        name="av_offset_change",
+        summary="How much later the sound is against the lips than in the reference",
+        inputs=(LagCurve(),),
+        pool=partial(_pool, WITH_LIPS),
+        tolerance=20,
+    ),
+    Metric(
+        name="sync_corr",
+        summary="Correlation of the lips with the motion that the sound calls for, at the best shift",
+        unit="",
+        direction="higher",
+        inputs=(SyncCurve(GENERATED),),
+        measure=_at_peak,
+        beside_reference=True,
+        tolerance=0.03,
+        bounds=(-1, 1),
+    ),
+)

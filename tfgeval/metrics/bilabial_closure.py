@@ -1,0 +1,64 @@
+"""The share of p, b and m in which the lips meet.
+
+They meet if the inner lips come within 2% of the eye distance in a frame during the phone or just beside it.
+A mouth that never opens scores 1: read it together with `sync_corr`.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import Unmeasurable
+from tfgeval.features.alignment import Alignment
+from tfgeval.features.base import GENERATED
+from tfgeval.features.lips import Lips, measures_of
+from tfgeval.features.phones import BILABIALS
+from tfgeval.features.track import Track
+from tfgeval.metrics.base import Metric, Pooled, Rows
+
+CLOSED = 0.02
+MARGIN = 0.04
+FEWEST = 4
+
+
+def narrowest(gap: Track, start: Array, end: Array) -> Array:
+    """The least gap around each phone; NaN where the lips are out of view for any of it."""
+    least = np.full(len(start), np.nan)
+    for number, (first, last) in enumerate(zip(start - MARGIN, end + MARGIN, strict=True)):
+        frames = np.arange(np.ceil(first * gap.rate), last * gap.rate) / gap.rate
+        least[number] = gap.at(np.append(frames, (first + last) / 2)).min()
+    return least
+
+
+def _measure(lips: Arrays, phones: Arrays) -> Arrays:
+    start, end = (phones[key][np.isin(phones["phone"], BILABIALS)] for key in ("start", "end"))
+    least = narrowest(measures_of(lips, "gap"), start, end)
+    if not (seen := np.isfinite(least)).any():
+        raise Unmeasurable(f"its speech holds {len(start)} of p, b and m, and the lips show in none")
+    return {"time": (start + end)[seen] / 2, "closed": least[seen] < CLOSED}
+
+
+def _pool(clips: Mapping[str, Arrays]) -> Pooled:
+    rows = {name: Rows(clip["time"], clip["closed"]) for name, clip in clips.items()}
+    count = sum(len(clip.time) for clip in rows.values())
+    return Pooled(
+        rows, reason=f"too few p, b and m: {count}, and it needs {FEWEST}" if count < FEWEST else None
+    )
+
+
+METRICS = (
+    Metric(
+        name="bilabial_closure",
+        summary="Share of p, b and m in which the lips meet",
+        unit="",
+        direction="higher",
+        inputs=(Lips(GENERATED), Alignment(GENERATED)),
+        measure=_measure,
+        pool=_pool,
+        beside_reference=True,
+        tolerance=0.1,
+        bounds=(0, 1),
+        digits=2,
+    ),
+)

@@ -1,0 +1,155 @@
+"""How much the lips' path is shaped between the poses of its phones (R_pw, Serrano and Musialski).
+
+For each vowel-consonant-vowel token: the length of the path from the first vowel's centre to the second's,
+over the length of the two straight legs through the positions at the three centres. It is at least 1, and
+blind to gain, rotation and translation. The chord form divides by the one leg from vowel to vowel instead.
+
+>>> square = [[0, 0], [1, 0], [1, 1], [2, 1], [2, 2]]
+>>> coarticulation(square, rate=1, centres=[[0, 2, 4]]).round(4)
+array([1.4142])
+"""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import InputError, Unmeasurable
+from tfgeval.features.base import GENERATED
+from tfgeval.features.lips import path_of
+from tfgeval.features.tokens import ACROSS, NO_WORDS, WITHIN, Tokens
+from tfgeval.features.track import Track
+from tfgeval.figures import Table
+from tfgeval.metrics.base import Metric, Pooled, Rows
+from tfgeval.notices import Notice
+
+FEWEST_TOKENS = 8
+MOST_CONSONANTS = 40
+
+
+def coarticulation(path: ArrayLike, rate: float, centres: ArrayLike, chord: bool = False) -> Array:
+    """Each token's ratio, from frames x any shape and tokens x 3 times in seconds.
+
+    It is NaN for a token that leaves the clip, crosses a frame of NaN, or has a route of no length.
+    """
+    frames, times = np.asarray(path, float), np.asarray(centres, float)
+    if frames.ndim < 1 or not frames.size or times.shape[1:] != (3,) or not (np.diff(times) >= 0).all():
+        raise InputError(f"Give frames and 3 rising times per token, not {frames.shape} and {times.shape}.")
+    if not rate > 0:
+        raise InputError(f"Give a rate above 0, not {rate}.")
+    return ratios(Track(frames.reshape(len(frames), -1), rate), times, chord)
+
+
+def ratios(path: Track, centres: Array, chord: bool = False) -> Array:
+    steps = np.linalg.norm(np.diff(path.values, axis=0, prepend=path.values[:1]), axis=1).astype(float)
+    so_far = np.stack([np.nancumsum(steps), np.cumsum(~path.known)], axis=1)
+    length, gaps = np.diff(Track(so_far, path.rate).at(centres[:, ::2]), axis=1)[:, 0].T
+    route = np.linalg.norm(np.diff(path.at(centres[:, ::2] if chord else centres), axis=1), axis=2).sum(
+        axis=1
+    )
+    sound = (gaps == 0) & (route > 1e-6 * length) & (length > 0)
+    return np.where(sound, np.maximum(length / np.where(sound, route, 1), 1), np.nan)
+
+
+def measured(tokens: Arrays, **values: Array) -> Arrays:
+    """What pooling needs of the tokens that have all of `values`."""
+    if not (count := len(tokens["centres"])):
+        raise Unmeasurable("its speech holds 0 vowel-consonant-vowel tokens")
+    kept = np.logical_and.reduce([np.isfinite(v.reshape(count, -1)).all(axis=1) for v in values.values()])
+    if not kept.any():
+        raise Unmeasurable(f"the lips are still or out of view in all of its {count} tokens")
+    columns = {"time": tokens["centres"][:, 1], "consonant": tokens["consonant"], **values}
+    return {name: column[kept] for name, column in columns.items()}
+
+
+def too_few(clips: Mapping[str, Arrays], what: str = "vowel-consonant-vowel tokens") -> str | None:
+    count = sum(len(clip["time"]) for clip in clips.values())
+    return f"too few {what}: {count}, and it needs {FEWEST_TOKENS}" if count < FEWEST_TOKENS else None
+
+
+def by_consonant(clips: Mapping[str, Arrays], columns: Mapping[str, Callable[[Arrays], Array]]) -> Table:
+    """The mean of each column, for the commonest consonants first."""
+    consonant = np.concatenate([clip["consonant"] for clip in clips.values()])
+    values = [np.concatenate(list(map(column, clips.values()))) for column in columns.values()]
+    labels, counts = np.unique(consonant, return_counts=True)
+    rows = [
+        [str(labels[i]), int(counts[i]), *(round(float(v[consonant == labels[i]].mean()), 3) for v in values)]
+        for i in np.argsort(-counts, kind="stable")[:MOST_CONSONANTS]
+    ]
+    return Table(title="By consonant", columns=["Consonant", "Tokens", *columns], rows=rows)
+
+
+def _measure(tokens: Arrays) -> Arrays:
+    return measured(tokens, value=ratios(path_of(tokens), tokens["centres"])) | {"unknown": tokens["unknown"]}
+
+
+def _measure_chord(tokens: Arrays) -> Arrays:
+    return measured(tokens, value=ratios(path_of(tokens), tokens["centres"], chord=True))
+
+
+def _measure_scope(scope: int, tokens: Arrays) -> Arrays:
+    if not (chosen := tokens["scope"] == scope).any():
+        if len(chosen) and (tokens["scope"] == NO_WORDS).all():
+            raise Unmeasurable("the TextGrid has no words; add a tier named 'words'")
+        where = "within a word" if scope == WITHIN else "across words"
+        raise Unmeasurable(f"0 of its {len(chosen)} vowel-consonant-vowel tokens lie {where}")
+    return _measure(tokens | {name: tokens[name][chosen] for name in ("centres", "consonant")})
+
+
+def _pool(clips: Mapping[str, Arrays]) -> Pooled:
+    return Pooled({name: Rows(c["time"], c["value"]) for name, c in clips.items()}, reason=too_few(clips))
+
+
+def _pool_with_table(clips: Mapping[str, Arrays]) -> Pooled:
+    rows = {name: Rows(c["time"], c["value"], notices=_left_out(c)) for name, c in clips.items()}
+    table = by_consonant(clips, {"R_pw": lambda clip: clip["value"]})
+    return Pooled(rows, figures=[table], reason=too_few(clips))
+
+
+def _left_out(clip: Arrays) -> list[Notice]:
+    message = (
+        f"The phones of {clip['unknown']} of its words or stretches are unknown, and give no tokens. "
+        "They are missing from the dictionary or do not fit the sound; check the transcript."
+    )
+    return [Notice(code="speech_left_out", message=message)] if clip["unknown"] else []
+
+
+_ratio = partial(
+    Metric,
+    unit="",
+    direction="reference",
+    inputs=(Tokens(GENERATED),),
+    pool=_pool,
+    beside_reference=True,
+    bounds=(1, None),
+    gate="never",
+)
+
+METRICS = (
+    _ratio(
+        name="coarticulation",
+        summary="Lip path over the straight route through vowel, consonant and vowel (R_pw)",
+        measure=_measure,
+        pool=_pool_with_table,
+        tolerance=0.03,
+        gate="worse",
+    ),
+    _ratio(
+        name="coarticulation_chord",
+        summary="Lip path over the straight line from vowel to vowel",
+        measure=_measure_chord,
+        digits=2,
+    ),
+    _ratio(
+        name="coarticulation_within",
+        summary="R_pw of the tokens within a word",
+        measure=partial(_measure_scope, WITHIN),
+    ),
+    _ratio(
+        name="coarticulation_across",
+        summary="R_pw of the tokens across words",
+        measure=partial(_measure_scope, ACROSS),
+    ),
+)

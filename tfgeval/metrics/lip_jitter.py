@@ -1,0 +1,57 @@
+"""Lip motion too fast for speech: the mean distance that a lip point moves above 9 Hz.
+
+It is in percent of the eye distance, after a zero-phase Butterworth filter. The tracker's own noise is part
+of it, and a higher frame rate holds more of that, so read it beside the reference's.
+"""
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import Unmeasurable
+from tfgeval.features.base import GENERATED
+from tfgeval.features.lips import Lips, path_of, require_video
+from tfgeval.features.track import Track
+from tfgeval.metrics.base import Metric, Rows
+
+CUT_OFF = 9.0
+LOWEST_RATE = 20.0
+FEWEST_FRAMES = 12
+
+
+def lip_jitter(path: Track) -> Array:
+    """For each frame of a path of 3-D points. NaN in gaps, and in stretches too short to filter."""
+    from scipy.signal import butter, sosfiltfilt
+
+    if path.rate < LOWEST_RATE:
+        raise Unmeasurable(
+            f"at {path.rate:.3g} fps no motion above {CUT_OFF:g} Hz shows; it needs {LOWEST_RATE:g}"
+        )
+    sections = butter(2, CUT_OFF, "highpass", fs=path.rate, output="sos")
+    fast = path.by_run(
+        lambda run: sosfiltfilt(sections, run, axis=0) if len(run) >= FEWEST_FRAMES else run * np.nan
+    )
+    return np.linalg.norm(fast.values.reshape(len(fast.values), -1, 3), axis=2).mean(axis=1)
+
+
+def _measure(lips: Arrays) -> Rows:
+    require_video(lips)
+    jitter = lip_jitter(path := path_of(lips))
+    if np.isnan(jitter).all():
+        raise Unmeasurable(f"the face never shows for {FEWEST_FRAMES} frames in a row")
+    return Rows(path.time, 100 * jitter)
+
+
+METRICS = (
+    Metric(
+        name="lip_jitter",
+        summary="Lip motion too fast for speech, in percent of the eye distance",
+        unit="%",
+        direction="lower",
+        inputs=(Lips(GENERATED),),
+        measure=_measure,
+        beside_reference=True,
+        tolerance=0.02,
+        relative_tolerance=0.15,
+        bounds=(0, None),
+    ),
+)
