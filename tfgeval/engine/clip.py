@@ -17,7 +17,7 @@ from tfgeval.files import digest_of
 from tfgeval.inspection import verdict as verdicts
 from tfgeval.inspection.thumbnails import Thumbnails
 from tfgeval.inspection.verdict import Strip, Verdict, judge
-from tfgeval.media.likeness import Voiceprints, other_speech
+from tfgeval.media.likeness import Speech, Voiceprints, compare_speech
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.notices import Notice
 from tfgeval.runs.model import Item, Track
@@ -113,7 +113,7 @@ def _inspect_and_stream(
             strips.get(REFERENCE),
             material.clocks,
             in_step=not material.out_of_step,
-            speech_differs=lambda: not insisted and _speech_differs(material),
+            speech=lambda: "same" if insisted else _speech(material),
         )
         return {"json": np.array(found.model_dump_json())}
 
@@ -129,9 +129,9 @@ def _strip(reel: Reel, thumbnails: Any) -> Strip:
     )
 
 
-def _speech_differs(material: Material) -> bool:
+def _speech(material: Material) -> Speech:
     made, real = own_track(material, GENERATED), own_track(material, REFERENCE)
     if made is None or real is None:
-        return False
+        return "same"
     prints, real = Voiceprints(material.store), replace(real, start=real.start + material.clocks.lead)
-    return other_speech(prints.of(made.path), prints.of(real.path, real.start))
+    return compare_speech(prints.of(made.path), prints.of(real.path, real.start))

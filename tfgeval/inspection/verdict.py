@@ -10,6 +10,7 @@ from tfgeval.arrays import Array
 from tfgeval.inspection import framing
 from tfgeval.inspection.shift import Slip, find_slip
 from tfgeval.inspection.thumbnails import Span, spans
+from tfgeval.media.likeness import Speech
 from tfgeval.media.pairing import Clocks, pairs
 
 VERSION = 1
@@ -69,7 +70,7 @@ def judge(
     reference: Strip | None,
     clocks: Clocks,
     in_step: bool,
-    speech_differs: Callable[[], bool],
+    speech: Callable[[], Speech],
 ) -> Verdict:
     """`in_step` is whether the task says that the two correspond frame by frame."""
     verdict = Verdict(
@@ -78,7 +79,7 @@ def judge(
     if layout := _panel_layout(generated, reference, in_step):
         verdict.refuse("panels", _panels_message(*layout))
     elif reference and in_step:
-        _compare(verdict, generated, reference, clocks, speech_differs)
+        _compare(verdict, generated, reference, clocks, speech)
     return verdict
 
 
@@ -101,7 +102,7 @@ def _panels_message(count: int, down: bool) -> str:
 
 
 def _compare(
-    verdict: Verdict, generated: Strip, reference: Strip, clocks: Clocks, speech_differs: Callable[[], bool]
+    verdict: Verdict, generated: Strip, reference: Strip, clocks: Clocks, speech: Callable[[], Speech]
 ) -> None:
     verdict.pairs = sum(1 for _ in pairs(reference.spans, generated.spans, clocks))
     if not verdict.pairs:
@@ -110,18 +111,18 @@ def _compare(
     if not framing.same_shape(generated.aspect, reference.aspect):
         shapes = f"{generated.aspect:.2f}:1 against the reference's {reference.aspect:.2f}:1"
         verdict.refuse("framing_mismatch", f"The picture has another shape, {shapes}. {fix}")
-        verdict.other_speech = verdict.unlike if speech_differs() else None
+        verdict.other_speech = verdict.unlike if speech() != "same" else None
         return None
     real, made = reference.at(clocks), generated.at(clocks)
     slip, related = find_slip(real, made, clocks.shift)
     real, made = _same_moments(real, made, slip or Slip(0, clocks.shift))
     if why := framing.mismatch(real, made):
         verdict.refuse("framing_mismatch", f"The frames do not line up: {why}. {fix}")
-        verdict.other_speech = verdict.unlike if speech_differs() else None
+        verdict.other_speech = verdict.unlike if speech() != "same" else None
         return None
     if slip:
         verdict.findings.append(("frame_shift", _slip_message(slip, clocks)))
-    elif speech_differs():
+    elif speech() == "other" or (not related and speech() == "same rhythm"):
         _other_speech(verdict, related, real.astype(np.float32) - made)
     _check_lengths(verdict, generated, reference, clocks)
     return None

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import numpy as np
 
@@ -17,8 +18,12 @@ HOP = 80
 """20 ms at the low rate."""
 OUTLINE_HOPS = 150
 LAG_SECONDS = 1.5
-SAME_WAVEFORM = 0.45
+SAME_WAVEFORM = 0.4
+"""One speaker's takes of like sentences reach 0.37; one track under as much noise keeps 0.47."""
 SAME_RHYTHM = 0.9
+
+Speech = Literal["same", "same rhythm", "other"]
+"""A converted voice keeps the rhythm, but so may another take of a like sentence."""
 
 
 @dataclass(frozen=True)
@@ -94,9 +99,11 @@ def _levelled(sound: Voiceprint) -> Array:
     return sound.waveform[: len(gain) * HOP].astype(np.float64) * np.repeat(gain, HOP)
 
 
-def other_speech(one: Voiceprint | None, other: Voiceprint | None) -> bool:
-    """True only where both are like speech, and share neither the waveform nor the rhythm."""
+def compare_speech(one: Voiceprint | None, other: Voiceprint | None) -> Speech:
+    """Sounds that are not both like speech count as the same: nothing speaks against it."""
     if one is None or other is None or not (one.modulated and other.modulated):
-        return False
+        return "same"
+    if waveform_likeness(one, other) > SAME_WAVEFORM:
+        return "same"
     rhythm = _peak_correlation(one.loudness, other.loudness, LOW_RATE / HOP)
-    return rhythm < SAME_RHYTHM and waveform_likeness(one, other) < SAME_WAVEFORM / 2
+    return "same rhythm" if rhythm > SAME_RHYTHM else "other"

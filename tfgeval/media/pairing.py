@@ -8,9 +8,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
-ROUNDING_SECONDS = 0.0015
-"""Containers round timestamps to as little as a millisecond."""
-
 
 class Timed(Protocol):
     @property
@@ -41,7 +38,15 @@ class Clocks:
 
     @property
     def middle(self) -> float:
-        return self.tick / 2 - min(ROUNDING_SECONDS, self.tick / 8)
+        """Just short of half a tick, since FFmpeg rounds halves up.
+
+        Where one rate is a multiple of the other every frame is such a tie, so the margin is wide enough for
+        timestamps that were rounded to milliseconds. Other rates leave little room.
+        """
+        finer = min(self.reference, self.generated)
+        ratio = self.tick / finer
+        multiple = ratio > 1.5 and abs(ratio - round(ratio)) < 1e-4
+        return self.tick / 2 - (finer / 4 if multiple else 1e-6)
 
 
 @dataclass(frozen=True)
