@@ -189,6 +189,13 @@ def test_a_bad_picture_is_scored_and_not_excused(tmp_path, filters):
     assert result.metrics["psnr"].value < 32
 
 
+@pytest.mark.parametrize("first", [0, 10, 40])
+def test_a_held_frame_is_scored_though_the_real_head_sways(tmp_path, first):
+    real = frames_of(OTHER)[first : first + 20]
+    result = score(save_frames(tmp_path / "still", [real[0]] * 20), save_frames(tmp_path / "real", real))
+    assert codes(result) == []
+
+
 def test_another_take_of_the_speaker_is_no_reference_unless_the_user_insists():
     result = score(MADE, OTHER)
     assert values(result) == {"psnr": None}

@@ -86,13 +86,16 @@ def test_one_photo_serves_all_clips_and_gives_no_frame_metrics(tmp_path):
     assert "one photo" in result.metrics["psnr"].reason
 
 
+PLAIN = "clip,generated,reference,group\none,out/a.mp4,real/x.mp4,left\ntwo,out/b.mp4,real/y.mp4,right\n"
+SPREADSHEET = (
+    "Test set, v2\r\n\r\nGroup;Clip;Generated;Reference;\r\nleft;one;out\\a.mp4; real/x.mp4 ;\r\n;;;;\r\n"
+    'right;two;"out/b.mp4";real/y.mp4;\r\n'
+)
+ALIASES = PLAIN.replace("clip,generated,reference", "name,output,GT").replace(",", "\t").replace("\n", "\r")
 MANIFESTS = {
-    "plain": b"clip,generated,reference,group\none,out/a.mp4,real/x.mp4,left\ntwo,out/b.mp4,real/y.mp4,right\n",
-    "spreadsheet": "Test set, v2\r\n\r\nGroup;Clip;Generated;Reference;\r\nleft;one;out\\a.mp4; real/x.mp4 ;\r\n;;;;\r\n"
-    'right;two;"out/b.mp4";real/y.mp4;\r\n'.encode("utf-16"),
-    "aliases": "name\toutput\tGT\tgroup\rone\tout/a.mp4\treal/x.mp4\tleft\rtwo\tout/b.mp4\treal/y.mp4\tright".encode(
-        "utf-8-sig"
-    ),
+    "plain": PLAIN.encode(),
+    "spreadsheet": SPREADSHEET.encode("utf-16"),
+    "aliases": ALIASES.encode("utf-8-sig"),
 }
 
 
@@ -195,8 +198,8 @@ def test_talking_gaussian(checkout, tmp_path):
     for side in ("renders", "gt"):
         write_video(output / side / "out.mp4", frames_of(MADE)[40:60])
     touch(output, "renders/out_face.mp4", "renders/out_mouth.mp4")
-    for given in (tmp_path, output, output / "renders", output / "renders" / "out.mp4"):
-        assert values(result := tfgeval.score(given, metrics="psnr")) == {"psnr": 100}
+    for start in (tmp_path, output, output / "renders", output / "renders" / "out.mp4"):
+        assert values(result := tfgeval.score(start, metrics="psnr")) == {"psnr": 100}
         assert codes(result) == []
     (tmp_path / "cfg_args").write_text(f"Namespace(sh_degree=2, source_path='{checkout / 'data/obama'}')")
     result = tfgeval.score(tmp_path, metrics="psnr")
@@ -220,8 +223,8 @@ def test_sadtalker_s_and_wav2lip_s_batches_are_matched_by_sound(tmp_path, names)
     for name, clip in zip(names, ("paper", "apples"), strict=True):
         place(DEMO / "generated" / f"{clip}.mp4", tmp_path / "results" / f"{name}.mp4")
     touch(tmp_path, "docs/logo.png")
-    for given in (tmp_path, tmp_path / "results"):
-        run = found(given, DEMO / "reference")
+    for start in (tmp_path, tmp_path / "results"):
+        run = found(start, DEMO / "reference")
         assert pairing(run) == {
             "paper": (f"{names[0]}.mp4", "paper.mp4"),
             "apples": (f"{names[1]}.mp4", "apples.mp4"),

@@ -9,7 +9,7 @@ import typer
 from tfgeval import __version__
 from tfgeval.errors import InputError, NoValue
 
-COMMANDS = ("score", "check", "compare", "leaderboard", "gate", "report", "ratings", "models")
+COMMANDS = ("score", "check", "compare", "leaderboard", "gate", "report", "ratings", "experiment", "models")
 """Each is a module here with a function `command` or a group `app`, and only light imports at its top."""
 
 

@@ -38,8 +38,8 @@ def likeness(one: Array, other: Array, side: int = SIDE // 2) -> float:
     return float(edges[0] @ edges[1] / (np.linalg.norm(edges[0]) * np.linalg.norm(edges[1])))
 
 
-def displacement(reference: Array, generated: Array) -> float:
-    """How far a zoom and a move carry the picture's edge, if they explain most of the difference; else 0."""
+def displacement(reference: Array, generated: Array) -> Array:
+    """The move and zoom, across then down, that explain most of the difference; zeros if none does."""
     real, made = (_softened(picture) for picture in (reference, generated))
     down, across = np.gradient((real + made) / 2)
     y, x = np.meshgrid(*[np.linspace(-1, 1, len(real))] * 2, indexing="ij")
@@ -49,8 +49,13 @@ def displacement(reference: Array, generated: Array) -> float:
     difference = (made - real).ravel()
     before, after = (np.linalg.lstsq(part, difference)[0] for part in (terms[:, :3], terms))
     if np.var(difference - terms @ after) >= 0.5 * np.var(difference - terms[:, :3] @ before):
-        return 0.0
-    return float(np.abs(after[3:]).reshape(2, 2).sum(axis=1).max() / SIDE)
+        return np.zeros(4)
+    return after[3:] / SIDE
+
+
+def _reach(move: Array) -> float:
+    """How far a displacement carries the picture's edge."""
+    return float(np.abs(move).reshape(2, 2).sum(axis=1).max())
 
 
 def _softened(picture: Array) -> Array:
@@ -74,8 +79,14 @@ def mismatch(reference: Array, generated: Array) -> str | None:
         return None
     if np.nanmax(alike) < UNLIKE:
         return "the two show different pictures"
-    moved = float(np.quantile([displacement(*pair) for pair in sampled], 0.25))
-    return "the picture is cropped, zoomed or moved against the reference" if moved > DISPLACED else None
+    moves = np.array([displacement(*pair) for pair in sampled])
+    usual = np.median(moves, axis=0)
+    steady = (
+        np.mean([_reach(move - usual) < _reach(usual) / 4 for move in moves]) > 0.7
+    )  # a head's sway is not
+    if steady and _reach(usual) > DISPLACED:
+        return "the picture is cropped, zoomed or moved against the reference"
+    return None
 
 
 def _panels(picture: Array, count: int, down: bool) -> list[Array]:
