@@ -1,19 +1,18 @@
 """Which hash grid and ray marcher serve a device."""
 
-import ctypes
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from importlib import import_module
 
-import numba
 import torch
 
+from reference_model.field import Field
+from reference_model.fused import FusedField
+from reference_model.lanes import keep_freed_memory, kernels_take_threads
 from reference_model.marcher import Marcher, numba_march, torch_march
 from reference_model.triplane import CudaTriPlane, NumbaTriPlane, TorchTriPlane
 from tfgeval.errors import InputError, unknown
-
-_MMAP_THRESHOLD, _TRIM_THRESHOLD = -3, -1
 
 
 @dataclass(frozen=True)
@@ -21,10 +20,13 @@ class Backend:
     name: str
     triplane: Callable[[], torch.nn.Module]
     march: Marcher
+    field: type[Field] = Field
+    running: Callable[[], AbstractContextManager[None]] = nullcontext
+    """To be entered around long work."""
 
 
 BACKENDS = {
-    "numba": Backend("numba", NumbaTriPlane, numba_march),
+    "numba": Backend("numba", NumbaTriPlane, numba_march, FusedField, kernels_take_threads),
     "torch": Backend("torch", TorchTriPlane, torch_march),
     "tinycudann": Backend("tinycudann", CudaTriPlane, torch_march),
 }
@@ -41,7 +43,7 @@ def choose_backend(name: str, device: str) -> Backend:
     if name == "tinycudann" and (device == "cpu" or not _has_tinycudann()):
         raise InputError("The tinycudann back end needs a GPU and the package tinycudann, built from source.")
     if device == "cpu":
-        _tune_cpu()
+        keep_freed_memory()
     return BACKENDS[name]
 
 
@@ -51,14 +53,3 @@ def _has_tinycudann() -> bool:
     except (ImportError, OSError):
         return False
     return True
-
-
-def _tune_cpu() -> None:
-    """Give numba torch's threads, and have glibc keep freed tensors: fresh pages cost more than the sums."""
-    threads = torch.get_num_threads()
-    numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))
-    torch.set_num_threads(threads)  # starting numba's pool resets OpenMP's count
-    with suppress(OSError, AttributeError):
-        libc = ctypes.CDLL("libc.so.6")
-        libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(_TRIM_THRESHOLD, 512 << 20)

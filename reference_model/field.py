@@ -8,13 +8,12 @@ import torch
 from torch import Tensor, nn
 
 from reference_model.encoders import AUDIO_FEATURES
+from reference_model.kernels import DENSITY_OFFSET, LOG_DENSITY_LIMIT
 from reference_model.triplane import FEATURES
 
 HARMONICS = 16
 CODE = 4
 GEOMETRY = 64
-DENSITY_OFFSET = 2.0
-"""Added to the log density, so that a new field is a thick mist that takes colour from the first step."""
 
 
 @dataclass(frozen=True)
@@ -57,15 +56,22 @@ class Field(nn.Module):
     def forward(self, points: Tensor, controls: Tensor, views: Tensor) -> Samples:
         """`points` lie in the unit cube. `controls`: audio, blink, lips. `views`: harmonics, code."""
         hidden, audio_attention = self._hidden(points, controls)
-        to_density, to_geometry = self.geometry.weights[-1].split([1, GEOMETRY])
-        from_geometry, from_view = self.colour.weights[0].split([GEOMETRY, HARMONICS + CODE], 1)
-        joined = from_geometry @ to_geometry  # nothing lies between these two layers: one product serves
+        to_density, joined, from_view = self.heads()
         mixed = (from_view @ views).addmm_(joined, hidden).relu_()
-        density = _Exponential.apply((to_density @ hidden)[0])
+        density = exponential((to_density @ hidden)[0])
         return Samples(density, (self.colour.weights[1] @ mixed).sigmoid(), audio_attention)
 
     def density(self, points: Tensor, controls: Tensor) -> Tensor:
-        return _Exponential.apply(self.geometry.weights[-1][0] @ self._hidden(points, controls)[0])
+        return exponential(self.geometry.weights[-1][0] @ self._hidden(points, controls)[0])
+
+    def heads(self) -> tuple[Tensor, Tensor, Tensor]:
+        """From the last hidden layer to the density and to the colour network, and from the view to that.
+
+        Nothing lies between the geometry's last layer and the colour's first, so their product serves.
+        """
+        to_density, to_geometry = self.geometry.weights[-1].split([1, GEOMETRY])
+        from_geometry, from_view = self.colour.weights[0].split([GEOMETRY, HARMONICS + CODE], 1)
+        return to_density, from_geometry @ to_geometry, from_view
 
     def _hidden(self, points: Tensor, controls: Tensor) -> tuple[Tensor, Tensor]:
         place = self.triplane(points)
@@ -80,13 +86,16 @@ class _Exponential(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, values: Tensor) -> Tensor:
-        density = (values + DENSITY_OFFSET).clamp(-15, 15).exp()
+        density = (values + DENSITY_OFFSET).clamp(-LOG_DENSITY_LIMIT, LOG_DENSITY_LIMIT).exp()
         context.save_for_backward(density)
         return density
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> Tensor:
         return gradient * context.saved_tensors[0]
+
+
+exponential = _Exponential.apply
 
 
 def harmonics(directions: Tensor) -> Tensor:

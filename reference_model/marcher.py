@@ -6,9 +6,8 @@ import torch
 from torch import Tensor
 
 from reference_model import kernels
+from reference_model.kernels import SAMPLES
 
-STEP = 0.027
-SAMPLES = 16
 NONE = -1
 
 Marcher = Callable[[Tensor, Tensor, Tensor, Tensor], Tensor]

@@ -9,14 +9,14 @@ from torch import Tensor, nn
 from reference_model.backends import Backend
 from reference_model.camera import Camera
 from reference_model.encoders import WINDOW, AudioEncoder, LipEncoder, Standardise
-from reference_model.field import CODE, Field
+from reference_model.field import CODE
+from reference_model.fused import FusedField
 from reference_model.occupancy import Occupancy
 from reference_model.renderer import Rays, Rendering, render_rays
 from reference_model.settings import Settings
 from tfgeval.arrays import Array, Image
 
-CPU_RAYS = 16_384
-GPU_RAYS = 2**18
+RAYS = 2**16
 """Rays that are rendered together."""
 
 
@@ -44,7 +44,7 @@ class Avist(nn.Module):
         self.audio = AudioEncoder(settings.event_gate)
         self.lips = LipEncoder(settings.lip_features)
         self.blink = Standardise(1)
-        self.field = Field(backend.triplane(), settings.lip_features * settings.feedback)
+        self.field = backend.field(backend.triplane(), settings.lip_features * settings.feedback)
         self.occupancy = Occupancy(cells, settings.occupancy_decay)
         self.codes = nn.Parameter(torch.zeros(training_frames, CODE))
         """One for each training frame, for its lighting. Other frames take zeros."""
@@ -69,6 +69,8 @@ class Avist(nn.Module):
 
     def render(self, rays: Rays, controls: Tensor, codes: Tensor) -> Rendering:
         occupied, cutoff = self.occupancy.occupied, self.settings.cutoff
+        if isinstance(self.field, FusedField) and controls.shape[1] == 1 and not torch.is_grad_enabled():
+            return self.field.trace(occupied, rays, controls, codes, cutoff)
         return render_rays(self.field, self.backend.march, occupied, rays, controls, codes, cutoff)
 
     @torch.no_grad()
@@ -76,9 +78,9 @@ class Avist(nn.Module):
         """One frame."""
         controls, codes, placed = self.controls(drive), self.codes.new_zeros(CODE, 1), self.tensor(pose)
         directions = self.tensor(camera.all_directions) @ placed[:, :3].T
-        behind, size = self.tensor(backdrop).view(-1, 3) / 255, GPU_RAYS if placed.is_cuda else CPU_RAYS
+        behind = self.tensor(backdrop).view(-1, 3) / 255
         parts = []
-        for ahead, colours in zip(directions.split(size), behind.split(size), strict=True):
+        for ahead, colours in zip(directions.split(RAYS), behind.split(RAYS), strict=True):
             frames = ahead.new_zeros(len(ahead), dtype=torch.long)
             rays = Rays(placed[:, 3].expand_as(ahead), ahead, frames, frames + 0.5)
             parts.append(self.render(rays, controls, codes).over(colours))

@@ -113,13 +113,14 @@ class Renderer:
             perform(self.model, self.data, job.rows, job.hearing, self.runtime.weights) for job in jobs
         )
         frames = counted(watch.timed(chain.from_iterable(performances)), total, "Rendering", self.progress)
-        for job in jobs:
-            write_video(
-                folder / "generated" / f"{job.name}.mp4", islice(frames, len(job.rows)), FPS, job.sound
-            )
-            write_sound(folder / "audio" / f"{job.name}.wav", job.sound)
-            if job.transcript:
-                write_text(folder / "text" / f"{job.name}.txt", job.transcript.strip() + "\n")
+        with self.model.backend.running():
+            for job in jobs:
+                write_video(
+                    folder / "generated" / f"{job.name}.mp4", islice(frames, len(job.rows)), FPS, job.sound
+                )
+                write_sound(folder / "audio" / f"{job.name}.wav", job.sound)
+                if job.transcript:
+                    write_text(folder / "text" / f"{job.name}.txt", job.transcript.strip() + "\n")
         self.progress("Rendering", total, total)
         timing = watch.report(self.runtime.device, self.card.seconds)
         write_text(folder / "timing.json", json.dumps(timing, indent=1) + "\n")

@@ -8,10 +8,11 @@ from torch import Tensor
 
 from reference_model.camera import BOX, CELLS
 from reference_model.field import Field, harmonics
-from reference_model.marcher import NONE, SAMPLES, STEP, Marcher
+from reference_model.kernels import SAMPLES, STEP
+from reference_model.marcher import NONE, Marcher
 
 TRAINING_ROUNDS = (0, 2, 5, SAMPLES)
-RENDERING_ROUNDS = (0, 1, 2, 3, 4, 5, 6, 8, SAMPLES)
+RENDERING_ROUNDS = tuple(range(SAMPLES + 1))
 """The samples after which rays are asked whether to go on."""
 
 
@@ -56,9 +57,9 @@ def render_rays(
 ) -> Rendering:
     """`controls` and `codes` have one column for each frame."""
     training = torch.is_grad_enabled()
-    first, starts, strides, steps = _through_box(rays)
+    first, starts, strides, steps = through_box(rays)
     found = march(starts * CELLS, strides * CELLS, steps, occupied)
-    views = torch.cat([harmonics(rays.directions.T.contiguous()), per_sample(codes, rays.frames)])
+    views = views_of(rays, codes)
     totals, light, count = first.new_zeros(6 if training else 3, len(first)), torch.ones_like(first), 0
     starts, strides, nearest = starts.T.contiguous(), strides.T.contiguous(), found[:, 0]
     live = (nearest != NONE).nonzero()[:, 0]
@@ -90,13 +91,17 @@ def render_rays(
     return Rendering(totals[:3].T, opacity, count, Shape(depth, opacity * squares - beyond**2, attention))
 
 
+def views_of(rays: Rays, codes: Tensor) -> Tensor:
+    return torch.cat([harmonics(rays.directions.T.contiguous()), per_sample(codes, rays.frames)])
+
+
 def per_sample(columns: Tensor, index: Tensor) -> Tensor:
     """The columns that `index` names. A lone column serves all without a copy."""
     shape = (len(columns), len(index))
     return columns.expand(shape) if columns.shape[1] == 1 else columns.gather(1, index.expand(shape))
 
 
-def _through_box(rays: Rays) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def through_box(rays: Rays) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The distance to each ray's first sample; that sample and the stride, in the unit cube; the steps."""
     box = rays.origins.new_tensor(BOX)
     reach, centre = box / rays.directions.abs().clamp(min=1e-9), -rays.origins / rays.directions

@@ -66,8 +66,8 @@ class Settings(Typed):
 
 _CPU = Settings(
     coarse_steps=6000,
-    fine_steps=800,
-    rays=3072,
+    fine_steps=600,
+    rays=4096,
     frames=48,
     fine_rays=2048,
     mouth_share=0.3,

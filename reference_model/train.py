@@ -74,11 +74,13 @@ def train(
     else:
         folder.mkdir(parents=True, exist_ok=True)
         progress("Training", 0, card.steps)
-        trainer = Trainer(new_model(data, sampler, settings, chosen, runtime.device), sampler)
+        with chosen.running():
+            trainer = Trainer(new_model(data, sampler, settings, chosen, runtime.device), sampler)
     if trunk := card.lpips_trunk:
         key = ("avist-lpips", trunk)
         trainer.patch_loss = runtime.shared(key, lambda: PatchLoss(trunk, runtime.weights).to(runtime.device))
-    _run(trainer, card, data, folder, started - card.seconds, progress)
+    with trainer.model.backend.running():
+        _run(trainer, card, data, folder, started - card.seconds, progress)
     return card
 
 

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from reference_model import kernels
 from reference_model.kernels import ENTRIES, PRIME
+from reference_model.lanes import in_lanes
 
 PLANES = ((0, 1), (1, 2), (0, 2))
 RESOLUTIONS = np.geomspace(64, 512, 12).round().astype(int).tolist()
@@ -50,15 +51,15 @@ class _LookUp(torch.autograd.Function):
     def forward(context: Any, table: Tensor, points: Tensor) -> Tensor:
         context.save_for_backward(points)
         features = torch.empty(FEATURES, points.shape[1])
-        kernels.look_up(points.numpy(), table.detach().numpy(), LEVELS, features.numpy())
+        arrays = points.numpy(), table.detach().numpy(), LEVELS, features.numpy()
+        in_lanes(kernels.look_up, *arrays)
         return features
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        table = torch.zeros(FEATURES, ENTRIES)
-        kernels.scatter(
-            context.saved_tensors[0].numpy(), gradient.contiguous().numpy(), LEVELS, table.numpy()
-        )
+        table = torch.empty(FEATURES, ENTRIES)
+        arrays = context.saved_tensors[0].numpy(), gradient.contiguous().numpy(), LEVELS, table.numpy()
+        in_lanes(kernels.scatter, *arrays)
         return table, None
 
 

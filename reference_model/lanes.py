@@ -1,0 +1,49 @@
+"""The kernels' threads. Each is told its lane and their number, and takes its share of the work."""
+
+import ctypes
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from functools import cache
+from importlib import import_module
+from typing import Any
+
+import torch
+from threadpoolctl import threadpool_limits
+
+MOST_LANES = 8
+"""A step has only some dozens of blocks to share out."""
+_MMAP_THRESHOLD, _TRIM_THRESHOLD = -3, -1
+
+_lanes = ContextVar("lanes", default=1)
+_workers = cache(ThreadPoolExecutor)
+
+
+def in_lanes(kernel: Callable[..., Any], *arguments: Any) -> list[Any]:
+    lanes = _lanes.get()
+    others = [_workers(lanes).submit(kernel, *arguments, lane, lanes) for lane in range(1, lanes)]
+    return [kernel(*arguments, 0, lanes), *(other.result() for other in others)]
+
+
+@contextmanager
+def kernels_take_threads() -> Iterator[None]:
+    """Hand torch's threads to the kernels. Between operations its own would spin on the cores they need."""
+    import_module("scipy.linalg")  # numba's matrix products come from SciPy's library
+    threads = torch.get_num_threads()
+    token = _lanes.set(min(threads, MOST_LANES))
+    torch.set_num_threads(1)
+    try:
+        with threadpool_limits(1, "blas"):
+            yield
+    finally:
+        torch.set_num_threads(threads)
+        _lanes.reset(token)
+
+
+def keep_freed_memory() -> None:
+    """glibc hands large blocks back at once, and fresh pages then cost more than the arithmetic."""
+    with suppress(OSError, AttributeError):
+        libc = ctypes.CDLL("libc.so.6")
+        libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_TRIM_THRESHOLD, 512 << 20)
