@@ -83,6 +83,16 @@ def test_missing_and_shortened_clips_fail_but_a_few_frames_may_go():
     assert not failures(BASE, {clip: values[:-6] for clip, values in BASE.items()} | {"added": np.ones(9)})
 
 
+@pytest.mark.parametrize(("clips", "status"), [(5, "failed"), (40, "unclear")])
+def test_one_clip_whose_pooled_offset_strays(clips, status):
+    offsets = noisy(np.random.default_rng(0), [3] * clips, level=0, frame_sd=5)
+    about = {"m": {"additive": False, "direction": "zero", "gate": "change", "tolerance": 20}}
+    new = result("new", about, m=offsets)
+    new.clips["clip2"].metrics["m"] += 160
+    check = gate(new, result("old", about, m=offsets)).checks[1]
+    assert (check.status, check.clips) == (status, {"clip2": "+160.00"})
+
+
 def test_a_new_clip_does_not_switch_off_a_pooled_metric():
     assert failures(BASE, shifted(AGAIN, -2) | {"added": np.ones(9)}, additive=False)
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tfgeval.cli.output import FormOption, JsonOption, MetricsOption, OutputOption, emit, spare
+from tfgeval.cli.output import FormOption, JsonOption, MetricsOption, OutputOption, emit, spare, uncollected
 
 
 def command(
@@ -19,5 +19,6 @@ def command(
     from tfgeval.results.compare_tables import comparison_tables
 
     spare(results, output)
-    comparison = compare(results, (metrics or "").split(","), all_pairs)
+    with uncollected():
+        comparison = compare(results, (metrics or "").split(","), all_pairs)
     emit(comparison, lambda layout: comparison_tables(comparison, layout), form, as_json, output)

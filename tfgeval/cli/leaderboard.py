@@ -3,7 +3,16 @@ from typing import Annotated
 
 import typer
 
-from tfgeval.cli.output import FormOption, JsonOption, MetricsOption, OutputOption, emit, show, spare
+from tfgeval.cli.output import (
+    FormOption,
+    JsonOption,
+    MetricsOption,
+    OutputOption,
+    emit,
+    show,
+    spare,
+    uncollected,
+)
 
 app = typer.Typer(help="Keep a leaderboard in plain files.", no_args_is_help=True, rich_markup_mode=None)
 
@@ -45,6 +54,7 @@ def show_command(
     from tfgeval.results.leaderboard import leaderboard
 
     spare(results or [], output)
-    runs = load_named(results or [])
-    shown = leaderboard(board, runs, dataset, (metrics or "").split(","), paper or reported)
+    with uncollected():
+        runs = load_named(results or [])
+        shown = leaderboard(board, runs, dataset, (metrics or "").split(","), paper or reported)
     emit(shown, lambda layout: board_tables(shown, layout, runs), form, as_json, output)

@@ -1,6 +1,8 @@
 """The options and the writing that commands with tables share."""
 
-from collections.abc import Callable, Iterable
+import gc
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, cast
@@ -39,6 +41,16 @@ def spare(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
     for output in outputs:
         if output and output.exists() and any(output.samefile(path) for path in read):
             raise InputError(f"{output} is an input and would be overwritten. Choose another output file.")
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """Results hold millions of numbers and no cycles: collecting would only add a tenth to the time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
 
 
 def emit(

@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,7 +50,8 @@ class Entry(Stored):
         description="One for each clip; for a lone clip, one for each bin."
     )
 
-    def as_result(self) -> Result:
+    @cached_property
+    def result(self) -> Result:
         clips = {
             name: ClipResult(frames=0, reference=Media(path="", digest=digest) if digest else None)
             for name, digest in self.references.items()
@@ -194,5 +196,5 @@ def require_rankable(entries: Sequence[Entry]) -> None:
                     f"{two.name} lacks {listing(lacking)}, which {one.name} has. Rows are ranked only on the "
                     "same clips: score those too, or add the row under another --dataset."
                 )
-    results = [entry.as_result() for entry in entries]
+    results = [entry.result for entry in entries]
     require_comparable(results, metric_names(results), ", or add the row under another --dataset")

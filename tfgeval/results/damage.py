@@ -17,6 +17,8 @@ GROSS = 3
 """Tolerances; also standard deviations of a clip's rows."""
 FEWEST_ROWS = 10
 """For a clip's rows to show their own scatter."""
+POOLED_SHARE = 0.1
+"""A clip's own value of a pooled metric can jump, as to another peak. It takes this share of the clips."""
 SLACK_FRAMES = 5
 
 
@@ -57,6 +59,8 @@ def gross_clips(
         for clip, own in zip(suspects, scatter, strict=True)
         if own is not None and clip.loss > GROSS * own
     ]
+    if not found.about.additive and len(suspects) >= POOLED_SHARE * len(changes) > POOLED_SHARE:
+        steady = suspects
     if others := [clip.change for clip in changes[len(suspects) :]]:
         noise = float(np.sqrt(np.mean(np.square(others)))) or np.finfo(float).eps
         return [clip for clip in steady if tails(clip.loss / noise, len(others)) * len(changes) < level]

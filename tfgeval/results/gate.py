@@ -1,6 +1,6 @@
 """Did this change break something? A candidate result against a baseline."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -9,7 +9,14 @@ from pydantic import BaseModel, Field, computed_field
 from tfgeval.documents import read_model
 from tfgeval.errors import InputError
 from tfgeval.results.comparable import Source, has_value, load_named, require_comparable
-from tfgeval.results.damage import ClipChange, clip_changes, gross_clips, shortened_clips, unmeasured_clips
+from tfgeval.results.damage import (
+    GROSS,
+    ClipChange,
+    clip_changes,
+    gross_clips,
+    shortened_clips,
+    unmeasured_clips,
+)
 from tfgeval.results.differences import (
     Difference,
     NotComparable,
@@ -67,6 +74,8 @@ class _Watched:
     found: Difference
     any_change: bool
     allowed: float
+    by_clip: Difference
+    """For a pooled metric, on the clips' own values: its rows say little of a clip that strays far."""
 
     @property
     def loss(self) -> float:
@@ -154,24 +163,21 @@ def _steps(metric: str, rule: Rule, old: System, new: System, lost_frames: float
     if lost := unmeasured_clips(metric, old.result, new.result, lost_frames):
         message = f"measured on less than before in {counted(len(lost), 'clip')}"
         limits.append(Check(name=f"{metric} coverage", status="failed", message=message, clips=lost))
+    own = None if about.additive else _on_own_values(metric, old.result, new.result)
     try:
-        found = _difference(metric, old, new)
+        found = difference(metric, old, new)
     except NotComparable as why:
-        return [plain.model_copy(update={"message": str(why)}), *limits]
+        if own is None:
+            return [plain.model_copy(update={"message": str(why)}), *limits]
+        found = own  # so that a new clip switches no check off
     any_change = watches == "change" or found.loss is None
-    return [_Watched(metric, found, any_change, rule.allowance(about, found.before)), *limits]
+    return [_Watched(metric, found, any_change, rule.allowance(about, found.before), own or found), *limits]
 
 
-def _difference(metric: str, old: System, new: System) -> Difference:
-    """A pooled metric on other clips falls back on their own values: a new clip switches no check off."""
-    try:
-        return difference(metric, old, new)
-    except NotComparable:
-        about = old.result.metrics[metric]
-        before, after = (_own_values(metric, system.result) for system in (old, new))
-        if about.additive or not (names := sorted(before.keys() & after.keys())):
-            raise
-        return between(about, Sample.of(before, names), Sample.of(after, names))
+def _on_own_values(metric: str, old: Result, new: Result) -> Difference | None:
+    before, after = _own_values(metric, old), _own_values(metric, new)
+    names = sorted(before.keys() & after.keys())
+    return between(old.metrics[metric], Sample.of(before, names), Sample.of(after, names)) if names else None
 
 
 def _own_values(metric: str, result: Result) -> dict[str, Series]:
@@ -207,7 +213,7 @@ def _limit(metric: str, rule: Rule, result: Result) -> Check:
 
 def _judge(step: _Watched, chance: float | None, tests: int) -> Check:
     found, digits = step.found, step.found.about.digits
-    changes = clip_changes(found, step.any_change)
+    changes = clip_changes(step.by_clip, step.any_change)
     status, message, blamed = _ruling(step, chance, changes, CLIP_LEVEL / tests)
     return Check(
         name=step.metric,
@@ -236,15 +242,14 @@ def _ruling(
     blamed = [clip for clip in changes if clip.loss > step.allowed]
     if over and (found.samples is None or (chance is not None and chance < RUN_LEVEL)):
         return "failed", size, blamed
-    if gross := gross_clips(found, changes, step.allowed, level):
+    if gross := gross_clips(replace(step.by_clip, spread=found.spread), changes, step.allowed, level):
         worst = f"{word} by up to {amount(gross[0].loss)} in {counted(len(gross), 'clip')}"
         return "failed", f"{worst}, far over the tolerance of {amount(step.allowed)}", gross
     if over:
-        return (
-            "unclear",
-            f"{size}, but {'it may be noise' if found.spread else 'with too few data for an interval'}",
-            blamed,
-        )
+        doubt = "it may be noise" if found.spread else "with too few data for an interval"
+        return "unclear", f"{size}, but {doubt}", blamed
+    if strays := [clip for clip in changes if clip.loss > GROSS * step.allowed > 0]:
+        return "unclear", f"{word} in {counted(len(strays), 'clip')}, but not overall", strays
     better = not step.any_change and step.loss < 0 and chance is not None and chance < RUN_LEVEL
     few = "" if found.spread or not found.samples else " (too few data for an interval)"
     return "passed", "better" if better else f"within the tolerance{few}", []

@@ -48,12 +48,12 @@ def leaderboard(
 
 def _guests(runs: Sequence[Result], entries: Sequence[Entry]) -> list[Entry]:
     guests = [entry_of(run, "your data") for run in runs]
-    require_rankable(guests)
     for guest in guests:
         hosts = [entry for entry in entries if entry.references == guest.references]
         guest.dataset = hosts[0].dataset if hosts else guest.dataset
         if any(host.name == guest.name for host in hosts):
             guest.name += " (not added)"
+    require_rankable(guests)
     return guests
 
 

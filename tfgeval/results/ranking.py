@@ -37,7 +37,7 @@ class Ranking(BaseModel):
 
 def rankings(entries: Sequence[Entry], metrics: Sequence[str] | None = None) -> list[Ranking]:
     """One for each data set. Unlike rows, as a merge in git can bring together, are ranked apart."""
-    names = metric_names([entry.as_result() for entry in entries], metrics) if entries else []
+    names = metric_names([entry.result for entry in entries], metrics) if entries else []
     groups: list[list[Entry]] = []
     for entry in entries:
         if (group := next((group for group in groups if _fits(entry, group)), None)) is None:
@@ -63,7 +63,7 @@ def _fits(entry: Entry, group: list[Entry]) -> bool:
 
 
 def _ranking(entries: Sequence[Entry], metrics: Sequence[str]) -> Ranking:
-    results = [entry.as_result() for entry in entries]
+    results = [entry.result for entry in entries]
     rivals = [system for system, entry in zip(systems_of(results), entries, strict=True) if not entry.real]
     about = {name: described(name, results) for name in metrics if any(has_value(r, name) for r in results)}
     rows = {

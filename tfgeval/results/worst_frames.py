@@ -16,9 +16,9 @@ from tfgeval.documents import validate
 from tfgeval.errors import InputError, Unreadable
 from tfgeval.media.clip import Clip, View, resized
 from tfgeval.media.container import opened, picture_stream
-from tfgeval.media.pairing import ROUNDING_SECONDS, Clocks, merged
+from tfgeval.media.pairing import Clocks, merged
 from tfgeval.media.probe import DEFAULT_RATE
-from tfgeval.options import Options
+from tfgeval.options import Options, parse_panel
 from tfgeval.results.model import Media, Result
 from tfgeval.results.sample import Sample
 
@@ -30,7 +30,8 @@ APART_SECONDS = 1.0
 RUN_UP_SECONDS = 0.5
 SIDE = 360
 GAIN = 4
-_SIDES = {"left": "1/2", "right": "2/2", "top": "1/2v", "bottom": "2/2v"}
+ROUNDING_SECONDS = 1e-3
+"""Rows store their times rounded."""
 
 
 @dataclass(frozen=True)
@@ -105,9 +106,7 @@ def pictures(result: Result, home: Path, clip: str, time: float) -> list[Image]:
 def _view(media: Media, panel: str | None) -> View:
     if media.matrix not in (None, "bt601", "bt709", "bt2020", "fcc", "smpte240m"):
         raise Unreadable(f"the colour matrix {media.matrix} is unknown.")
-    panel = _SIDES.get(panel or "", panel)
-    parsed = (int(panel[0]), int(panel[2]), panel.endswith("v")) if panel else None
-    return View(media.matrix, parsed, None, media.rate or DEFAULT_RATE)
+    return View(media.matrix, parse_panel(panel), None, media.rate or DEFAULT_RATE)
 
 
 def _found(media: Media, home: Path) -> Clip:
