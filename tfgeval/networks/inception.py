@@ -29,14 +29,27 @@ def _trunk(tensorflow: bool) -> "torch.nn.Sequential":
     return torch.nn.Sequential(layers)
 
 
+def _fold_batch_norms(trunk: "torch.nn.Module") -> None:
+    import torch
+    from torchvision.models.inception import BasicConv2d
+
+    for block in list(trunk.modules()):
+        if isinstance(block, BasicConv2d):
+            block.conv, block.bn = torch.nn.utils.fuse_conv_bn_eval(block.conv, block.bn), torch.nn.Identity()
+
+
 def _embedder(tensorflow: bool, path: Path) -> "torch.nn.Module":
     import torch
+
+    from tfgeval.networks.winograd import tile_convolutions
 
     class Embedder(torch.nn.Module):
         def __init__(self) -> None:
             super().__init__()
             self.trunk = _trunk(tensorflow)
             fill(self.trunk, load_state(path), path)
+            _fold_batch_norms(self.trunk.eval())
+            tile_convolutions(self.trunk, (64, 96, 128, 160, 192), any_size=False)
 
         def forward(self, pixels: torch.Tensor) -> torch.Tensor:
             planes = pixels.permute(0, 3, 1, 2).float()

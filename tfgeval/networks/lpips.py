@@ -32,10 +32,13 @@ def lpips_module(trunk: Trunk, path: Path) -> "torch.nn.Module":
 def _on_pictures(trunk: Trunk, path: Path) -> "torch.nn.Module":
     import torch
 
+    from tfgeval.networks.winograd import tile_convolutions
+
     class Distance(torch.nn.Module):
         def __init__(self) -> None:
             super().__init__()
             self.lpips = lpips_module(trunk, path)
+            tile_convolutions(self.lpips, (128, 192, 256, 384, 512))
 
         def forward(self, reference: torch.Tensor, generated: torch.Tensor) -> torch.Tensor:
             pair = (pixels.permute(0, 3, 1, 2).float() / 127.5 - 1 for pixels in (reference, generated))
