@@ -1,4 +1,4 @@
-"""Time the commands on ten results of 10,000 frames and 15 metrics: `python -m benchmarks.result_commands`."""
+"""The commands on ten results of 10,000 frames and 15 metrics: `python -m benchmarks.result_commands`."""
 
 import os
 import subprocess

@@ -8,6 +8,7 @@ from tfgeval.results.model import Result
 from tfgeval.results.ranking import Ranking, Standing
 from tfgeval.results.reported import Paper, ReportedTable
 from tfgeval.results.tabular import MISSING, Cell, Format, Table, Value, number
+from tfgeval.tables import column_key
 
 _PER_SECOND = {"ms": 1000.0, "s": 1.0, "min": 1 / 60, "h": 1 / 3600}
 
@@ -40,7 +41,7 @@ def _measured(ranking: Ranking, form: Format) -> list[Table]:
         columns[heading(name, about)] = [_cell(standing, about.digits, rivals) for standing in standings]
     title = f"Measured on {ranking.dataset} ({counted(ranking.clips, 'clip')})"
     return grid(
-        title, [row.name for row in ranking.rows], columns, _notes(ranking), form, 4 if form == "latex" else 5
+        title, [row.name for row in ranking.rows], columns, _notes(ranking), 4 if form == "latex" else 5
     )
 
 
@@ -84,12 +85,12 @@ def _reported(paper: Paper, table: ReportedTable, beside: Sequence[Result], form
         notes.append("Measured rows come from other data and code than the paper's: a guide to scale only.")
     systems = [*table.rows, *(f"{run.name} (measured)" for run in runs)]
     title = f"Reported on {table.dataset}, not ranked"
-    return grid(title, systems, columns, notes, form, 7 if form == "latex" else 10)
+    return grid(title, systems, columns, notes, 7 if form == "latex" else 10)
 
 
 def _own(run: Result, metric: str, table: ReportedTable) -> Cell:
     """A run's value, with times in the paper's unit."""
-    if (about := run.metrics.get(metric)) is None or about.value is None:
+    if (about := run.metrics.get(column_key(metric))) is None or about.value is None:
         return Cell(MISSING)
     unit = table.units.get(metric, about.unit)
     if unit == about.unit:

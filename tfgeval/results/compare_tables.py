@@ -14,9 +14,7 @@ def comparison_tables(comparison: Comparison, form: Format) -> list[Table]:
         return [_records(comparison)]
     columns = {heading(name, about): _column(comparison, name) for name, about in comparison.about.items()}
     title = f"Scores on {counted(len(comparison.clips), 'clip')}, with 95% intervals"
-    scores = grid(
-        title, comparison.systems, columns, score_notes(comparison), form, 3 if form == "latex" else None
-    )
+    scores = grid(title, comparison.systems, columns, score_notes(comparison), 3 if form == "latex" else 4)
     return [*scores, _contrasts(comparison)] if comparison.contrasts else scores
 
 

@@ -3,10 +3,9 @@
 from collections.abc import Mapping, Sequence
 
 from tfgeval.results.model import MetricResult
-from tfgeval.results.tabular import Format, Table, Value
+from tfgeval.results.tabular import Table, Value
 
 _BETTER = {"higher": "↑", "lower": "↓", "zero": "→0", "reference": "→real"}
-_COLUMNS = {"text": 4, "markdown": 8, "latex": 5, "csv": 10**6}
 
 
 def heading(name: str, about: MetricResult) -> str:
@@ -19,12 +18,11 @@ def grid(
     systems: Sequence[str],
     columns: Mapping[str, Sequence[Value]],
     notes: Sequence[str],
-    form: Format,
-    width: int | None = None,
+    width: int,
 ) -> list[Table]:
-    """A row for each system, in as many tables as it takes to fit the columns on a page."""
+    """A row for each system, in as many tables as it takes to keep each within `width` columns."""
     names = list(columns)
-    count = max(1, -(-len(names) // (width or _COLUMNS[form])))
+    count = max(1, -(-len(names) // width))
     parts = [names[len(names) * index // count : len(names) * (index + 1) // count] for index in range(count)]
     return [
         Table(

@@ -10,7 +10,6 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from tfgeval import __version__
 from tfgeval.errors import InputError
 from tfgeval.results.comparable import Source, has_value, load_named, metric_names
 from tfgeval.results.compare import Comparison, compare
@@ -43,7 +42,6 @@ def report(
         lstrip_blocks=True,
     )
     page = pages.get_template("report.html").render(
-        version=__version__,
         results=results,
         comparison=comparison,
         contrasts={(found.metric, found.system): found for found in comparison.contrasts},

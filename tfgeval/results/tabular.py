@@ -198,7 +198,7 @@ def _latex(table: Table) -> str:
             r"\begin{table}[htbp]",
             r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}",
             *([rf"  \caption{{{title}}}\smallskip"] if table.title else []),
-            rf"  \begin{{tabular}}{{{sides}}}",
+            rf"  \makebox[\linewidth]{{\begin{{tabular}}{{{sides}}}",
             *[
                 r"    \toprule",
                 header,
@@ -206,7 +206,7 @@ def _latex(table: Table) -> str:
                 *rows[start : start + LATEX_ROWS],
                 r"    \bottomrule",
             ],
-            r"  \end{tabular}",
+            r"  \end{tabular}}",
             *(rf"  \par\smallskip\parbox{{\linewidth}}{{\scriptsize {latex_text(note)}}}" for note in notes),
             r"\end{table}",
         ]

@@ -146,6 +146,7 @@ function drawPlot(card, title, versions) {
     });
   }
   const alone = versions.length === 1;
+  const labels = new Set([...lines.values()].map(({ line }) => line.label));
   const styles = new Map();
   const traces = [...lines.values()].map(({ line, owners }) => {
     const real = /^(real|reference)\b/i.test(line.label);
@@ -154,8 +155,7 @@ function drawPlot(card, title, versions) {
     styles.set(owner, (styles.get(owner) ?? -1) + 1);
     const color = common ? INK : colour(owner);
     const names = owners.map((system) => data.systems[system]).join(", ");
-    const several = versions[0].figure.lines.filter((other) => !/^(real|reference)\b/i.test(other.label)).length > 1;
-    const name = plain(common || alone ? line.label : several ? `${names}: ${line.label}` : names);
+    const name = plain(common || data.systems.length === 1 ? line.label : labels.size > 1 || alone ? `${names}: ${line.label}` : names);
     const size = line.x.map((_, point) => (line.marks.includes(point) ? 8 : 0));
     const style = { color, width: common ? 2.5 : 1.5, dash: DASHES[styles.get(owner) % DASHES.length] };
     return { x: line.x, y: line.y, name, mode: "lines+markers", line: style, marker: { size, color, opacity: 1, line: { width: 0 } } };
@@ -165,7 +165,7 @@ function drawPlot(card, title, versions) {
     xaxis: { title: { text: plain(x_label) } },
     yaxis: { title: { text: plain(y_label) }, ...(equal_axes && { scaleanchor: "x" }) },
     showlegend: true,
-    legend: { font: { size: 11 } },
+    legend: { font: { size: 11 }, orientation: "h", y: 1, yanchor: "bottom" },
   });
 }
 
@@ -194,7 +194,7 @@ function drawFigures(holder, bySystem = []) {
     }
   }
   clear(holder);
-  if (!cards.size) holder.append(make("p", { className: "note" }, "These metrics drew none."));
+  if (!cards.size) holder.append(make("p", { className: "note" }, "The metrics drew no figure here."));
   for (const versions of cards.values()) {
     const { kind, metric, title } = versions[0].figure;
     const card = holder.appendChild(make("div", { className: "card" }));
@@ -234,6 +234,7 @@ for (const select of [byId("clip"), byId("figure-clip")]) {
 }
 if (data.detailed.length < data.clips.length)
   byId("detail-note").textContent = `Timelines and figures are kept for ${data.detailed.length} clips, the worst by ${data.lead ?? "name"}.`;
+byId("one-clip").hidden = !data.clipFigures.flat(2).length;
 for (const heading of document.querySelectorAll(".sortable thead th")) heading.tabIndex = 0;
 for (const kind of ["click", "keydown"]) {
   document.addEventListener(kind, (event) => {
