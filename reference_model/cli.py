@@ -62,7 +62,8 @@ def train(
     data: Annotated[Path, Argument(help="What `prepare` wrote.")],
     output: Annotated[Path, Option("-o", "--output", metavar="MODEL", help="The folder to write or resume.")],
     preset: Annotated[
-        str, Option(metavar="NAME", help="cpu (minutes), quick (a draft) or paper (a GPU).")
+        str,
+        Option(metavar="NAME", help="cpu (minutes), quick (a draft), tiny (a test) or paper (for a GPU)."),
     ] = "cpu",
     depth: Annotated[bool, Option(help="Depth supervision.")] = True,
     feedback: Annotated[bool, Option(help="Lip-shape feedback.")] = True,

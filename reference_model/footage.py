@@ -117,7 +117,7 @@ def usable(examined: Sequence[Recording | Notice]) -> tuple[list[Recording], lis
 
 def check_amount(frames: int, test_seconds: float) -> None:
     needed = test_seconds + max(test_seconds, LEAST_TRAINING_SECONDS)
-    if frames < needed * FPS:
+    if not frames >= needed * FPS:
         raise InputError(
             f"There are {frames / FPS:.1f} s of usable footage, and holding out {test_seconds:g} s needs "
             f"{needed:g} s. Add footage (3 to 5 minutes is good) or lower --test-seconds."

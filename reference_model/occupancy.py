@@ -10,8 +10,8 @@ from reference_model.camera import BOX, CELLS, cell_centres
 from tfgeval.arrays import Array
 
 REFRESH_STEPS = 16
-EMPTY = 1.0
-"""The density below which a cell is skipped: it would stop under 3% of a ray's light."""
+EMPTY = 2.0
+"""The density below which a cell is skipped: it would stop under 6% of a ray's light."""
 FULL = 30.0
 """Higher densities are remembered as this one, so that a cell that empties is soon skipped."""
 HAIR_SHELL = 1.5

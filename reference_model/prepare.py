@@ -43,7 +43,8 @@ HEAD_HEIGHT = 1.1
 """From the chin to the hairline, in heights of the mesh, which ends on the forehead."""
 CROP_RAISED = 0.14
 """How far the crop's centre lies above the face's, in head heights: room for the hair."""
-LARGEST_SIZE = 450
+SIZES = (64, 450)
+"""The least and the greatest side that is chosen unasked."""
 SAMPLE_FRAMES = 300
 """How many training frames make the plate, the relief and the template."""
 WEIGHTS = (*face_mesh.WEIGHTS, "person_mask")
@@ -100,7 +101,7 @@ class _Work:
         takes = _takes(stretches)
         training = slice(0, max(take.stop for take in takes if take.split == "train"))
         crop = _crop(meshes[training], recordings[0])
-        size = options.size or min(crop[2], LARGEST_SIZE)
+        size = options.size or min(max(crop[2], SIZES[0]), SIZES[1])
         meshes = (meshes - np.array([*crop[:2], 0], np.float32)) * (size / crop[2])
         fit = fit_poses(meshes, [slice(take.start, take.stop) for take in takes], training, size)
         pictures, regions = self._cut_out(stretches, takes, meshes, crop, size)

@@ -13,7 +13,13 @@ from tfgeval.files import replacing, write_text
 FRAMES = 6
 
 
-def validate(model: Avist, data: Dataset, preview: Path) -> float:
+def clear(folder: Path) -> None:
+    """Remove the pictures of an earlier training."""
+    for path in (folder / "curves.png", *folder.glob("previews/step-*.png")):
+        path.unlink(missing_ok=True)
+
+
+def validate(model: Avist, data: Dataset, folder: Path, step: int) -> float:
     """The PSNR of some validation frames, with mean lips as feedback. They are drawn below the real ones."""
     rows = data.rows("validation")
     rows = rows[((np.arange(FRAMES) + 0.5) * len(rows) / FRAMES).astype(int)]
@@ -23,7 +29,7 @@ def validate(model: Avist, data: Dataset, preview: Path) -> float:
         drive = Drive(speech, data.events[row], data.blinks[row], model.mean_lips[None])
         rendered.append(model.picture(data.camera, data.poses[row[0]], drive, data.whole_backdrop(row[0])))
     real, made = np.hstack(list(data.pictures[rows])), np.hstack(rendered)
-    with replacing(preview) as scratch:
+    with replacing(folder / "previews" / f"step-{step:06}.png") as scratch:
         PIL.Image.fromarray(np.vstack([real, made])).save(scratch)
     return float(10 * np.log10(255**2 / max(np.square(real - made.astype(float)).mean(), 1e-5)))
 

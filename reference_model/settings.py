@@ -84,6 +84,15 @@ _CPU = Settings(
 PRESETS = {
     "cpu": _CPU,
     "quick": _CPU.changed(coarse_steps=700, fine_steps=100, rays=2048, fine_rays=1024, listening_steps=400),
+    "tiny": _CPU.changed(
+        coarse_steps=170,
+        fine_steps=30,
+        rays=768,
+        frames=8,
+        fine_rays=512,
+        listening_steps=100,
+        lpips_weight=0,
+    ),
     "paper": Settings(),
 }
 

@@ -73,7 +73,7 @@ def train(
         checkpoint.restore_moments(trainer.optimiser, tensors)
     else:
         folder.mkdir(parents=True, exist_ok=True)
-        progress("Training", 0, card.steps)
+        previews.clear(folder)
         with chosen.running():
             trainer = Trainer(new_model(data, sampler, settings, chosen, runtime.device), sampler)
     if trunk := card.lpips_trunk:
@@ -123,9 +123,7 @@ def _run(
             depths = [step["depth"] for step in recent if "depth" in step]
             point = Point(
                 step=number + 1,
-                validation_psnr=previews.validate(
-                    trainer.model, data, folder / f"previews/{number + 1:06}.png"
-                ),
+                validation_psnr=previews.validate(trainer.model, data, folder, number + 1),
                 seconds=time.perf_counter() - origin,
                 colour_loss=fmean(step["colour"] for step in recent),
                 depth_loss=fmean(depths) if depths else None,

@@ -26,7 +26,7 @@ class Trainer:
         self.coarse_steps, self.fine_steps = settings.steps(sampler.count)
         grids = list(model.field.triplane.parameters())
         networks = [p for p in model.field.parameters() if not any(p is grid for grid in grids)]
-        self._rates = [settings.grid_rate, settings.network_rate, settings.audio_rate, SLOW_RATE]
+        self.rates = [settings.grid_rate, settings.network_rate, settings.audio_rate, SLOW_RATE]
         groups = [
             grids,
             [*networks, *model.lips.parameters()],
@@ -49,7 +49,7 @@ class Trainer:
         fine = number >= self.coarse_steps
         batch = self.sampler.fine(number % 2 == 0, random) if fine else self.sampler.coarse(random)
         losses = self.losses(batch, fine, random)
-        for group, rate in zip(self.optimiser.param_groups, self._rates, strict=True):
+        for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
             group["lr"] = rate * self._rate_share(number)
         self.optimiser.zero_grad()
         if losses["total"].requires_grad:

@@ -1,0 +1,67 @@
+"""AVIST's kernels beside its plain torch back end: python benchmarks/avist_speed.py MODEL [THREADS]
+
+Both start from the same trained model and take turns. Figures are medians.
+"""
+
+import sys
+import time
+from statistics import median
+
+import torch
+
+from reference_model.batches import Sampler
+from reference_model.performance import perform
+from reference_model.render import Renderer
+from reference_model.settings import PRESETS
+from reference_model.trainer import Trainer
+
+TURNS = 3
+
+
+def rendering(renderer):
+    data, take = renderer.data, renderer.data.takes("test")[0]
+    frames = perform(renderer.model, data, take.rows, data.hearing(take), renderer.runtime.weights)
+    return lambda: next(frames)
+
+
+def training(renderer, batch):
+    """Steps on the batches of one preset. The rates are 0, so both back ends keep the same field."""
+    sampler = Sampler(renderer.data, PRESETS[batch])
+    trainer = Trainer(renderer.model, sampler)
+    trainer.rates = [0.0] * len(trainer.rates)
+    return lambda: trainer.step(1)
+
+
+def timed(work):
+    wall, cpu = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - wall, time.process_time() - cpu
+
+
+def compare(title, renderers, make, repeats):
+    works = {name: make(renderer) for name, renderer in renderers.items()}
+    times = {name: [] for name in works}
+    for turn in range(TURNS + 1):
+        for name, work in works.items():
+            with renderers[name].model.backend.running():
+                measured = [timed(work) for _ in range(repeats if turn else 1)]
+            times[name] += measured if turn else []  # the first turn warms up
+    (wall, cpu), (plain_wall, plain_cpu) = (
+        [1000 * median(x) for x in zip(*times[name], strict=True)] for name in works
+    )
+    print(
+        f"{title}: numba {wall:.0f} ms ({cpu:.0f} CPU), torch {plain_wall:.0f} ms ({plain_cpu:.0f} CPU): "
+        f"{plain_wall / wall:.1f}x ({plain_cpu / cpu:.1f}x)"
+    )
+
+
+def main(model, threads=None):
+    torch.set_num_threads(int(threads or torch.get_num_threads()))
+    renderers = {name: Renderer(model, backend=name) for name in ("numba", "torch")}
+    compare("A frame", renderers, rendering, 8)
+    compare("A step of 4,096 rays", renderers, lambda renderer: training(renderer, "cpu"), 8)
+    compare("A step of 65,536 rays", renderers, lambda renderer: training(renderer, "paper"), 1)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
