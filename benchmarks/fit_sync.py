@@ -120,28 +120,37 @@ def trial_sets(takes: Sequence[Take]) -> Iterator[tuple[str, list[Take]]]:
     yield "6 to 10 s, other speakers", [take for take in rest if take.seconds > 6]
 
 
+def delay_errors(take: Take, paces: list[Pace], delays: Array) -> Array:
+    """For each delay in ms: the estimate's error against the truth, and against the undelayed estimate."""
+    own, _ = estimate(take, take.cues, paces)
+    found = [estimate(take, cues.from_sound(delayed(take.sound, ms / 1000)), paces)[0] - ms for ms in delays]
+    return np.abs(np.subtract.outer(found, [0 if take.in_sync else own, own]))
+
+
 def report(name: str, takes: list[Take], tables: dict[str, list[Pace]], trials: int) -> list[str]:
     random, errors, right, wrong = np.random.default_rng(0), [], [], []
     for take in takes:
-        paces = tables[take.speaker]
-        own, peak = estimate(take, take.cues, paces)
-        right.append(peak)
-        for delay in random.integers(-400, 401, max(2, trials // len(takes))):
-            found, _ = estimate(take, cues.from_sound(delayed(take.sound, delay / 1000)), paces)
-            errors.append(found - delay - (0 if take.in_sync else own))
-        others = [other for other in takes if other is not take]
+        paces, others = tables[take.speaker], [other for other in takes if other is not take]
+        errors += list(delay_errors(take, paces, random.integers(-400, 401, max(2, trials // len(takes)))))
+        right.append(estimate(take, take.cues, paces)[1])
         wrong += [estimate(take, others[i].cues, paces) for i in random.permutation(len(others))[:5]]
-    sizes, (offsets, chance) = np.abs(errors), np.transpose(wrong)
-    shares = np.mean(sizes <= FRAME_MS), np.mean(sizes > FRAME_MS), np.mean(np.isfinite(offsets))
+    (error, change), (offsets, chance) = np.transpose(errors), np.transpose(wrong)
     return [
         name,
         f"{len(takes)} ({len(errors)})",
-        *(f"{share:.1%}" for share in shares[:2]),
-        f"{np.nanmedian(sizes):.0f}",
+        *(f"{np.mean(share):.1%}" for share in (error <= FRAME_MS, error > FRAME_MS, change > FRAME_MS)),
         f"{np.nanmean(right):.2f} / {np.nanmean(chance):.2f}",
         f"{np.mean(np.array(right)[:, None] > chance):.3f}",
-        f"{shares[2]:.1%}",
+        f"{np.mean(np.isfinite(offsets)):.1%}",
     ]
+
+
+def halves(take: Take, paces: list[Pace]) -> list[int]:
+    """The offset in each half of the speech. Where both agree, the recording itself is out of sync."""
+    speech, near = take.cues["speech"], np.abs(SHIFTS) < 0.125
+    first = np.cumsum(speech) < speech.sum() / 2
+    curves = (mean_curve(blocks(take, take.cues | {"speech": speech & h}, paces)) for h in (first, ~first))
+    return [round(1000 * SHIFTS[near][curve[near].argmax()]) for curve in curves]
 
 
 def write(paces: list[Pace]) -> None:
@@ -163,10 +172,13 @@ def main() -> None:
     if arguments.write:
         write(solve(list(speakers.values())))
     tables = {name: solve([own for other, own in speakers.items() if other != name]) for name in speakers}
-    columns = ["Clips", "Count (delays)", "Within 40 ms", "Wrong", "Median error (ms)"]
+    columns = ["Clips", "Count (delays)", "Within 40 ms", "Wrong", "Wrong by its own offset"]
     columns += ["sync_corr, own / other sound", "AUC", "An offset for other sound"]
     rows = [report(name, chosen, tables, arguments.trials) for name, chosen in trial_sets(takes)]
     print(render([Table(columns, rows)], "markdown"))
+    for take in (take for take in takes if take.in_sync):
+        if abs(own := estimate(take, take.cues, tables[take.speaker])[0]) > FRAME_MS:
+            print(f"An undelayed take reads {own:.0f} ms; its halves, {halves(take, tables[take.speaker])}")
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ class ByMfa(CorpusFeature, BySphinx):
         outcomes = [_or_reason(partial(_before_mfa, *clip)) for clip in clips]
         if waiting := [number for number, outcome in enumerate(outcomes) if not outcome]:
             work = [(clips[number][0], read_transcript(clips[number][1])) for number in waiting]
-            aligned = mfa.align_all(work, context.options, context.runtime.threads)
+            aligned = mfa.align_all(work, context)
             for number, tiers in zip(waiting, aligned, strict=True):
                 outcomes[number] = _or_reason(partial(_after_mfa, tiers, clips[number][0]))
         return list(outcomes)

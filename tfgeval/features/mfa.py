@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unavailable
+from tfgeval.features.base import Context
 from tfgeval.features.textgrid import Tiers, read_tiers
 from tfgeval.media.write import write_sound
 from tfgeval.options import Options
@@ -19,9 +20,21 @@ INSTALL = (
 )
 
 
-def align_all(clips: Sequence[tuple[Array, str]], options: Options, jobs: int = 1) -> list[Tiers | None]:
+def align_all(clips: Sequence[tuple[Array, str]], context: Context) -> list[Tiers | None]:
     """The tiers for each sound and its text; None where the aligner found no path."""
-    program, models = command(options)
+    program, models = _command(context.options)
+    failures: list[Unavailable] = context.runtime.shared((program, *models), list)
+    try:
+        if not failures:  # it is slow to start, so it does not get to fail again for each clip
+            return _align(clips, program, models, context.runtime.threads)
+    except Unavailable as failure:
+        failures.append(failure)
+    raise Unavailable(*failures[0].args)
+
+
+def _align(
+    clips: Sequence[tuple[Array, str]], program: str, models: list[str], jobs: int
+) -> list[Tiers | None]:
     with tempfile.TemporaryDirectory(prefix="tfgeval-mfa-") as name:
         corpus, aligned, work = (Path(name) / part for part in ("corpus", "aligned", "work"))
         for number, (samples, text) in enumerate(clips):
@@ -35,7 +48,7 @@ def align_all(clips: Sequence[tuple[Array, str]], options: Options, jobs: int = 
         return [read_tiers(grid) if grid.is_file() else None for grid in grids]
 
 
-def command(options: Options) -> tuple[str, list[str]]:
+def _command(options: Options) -> tuple[str, list[str]]:
     """The program, and its dictionary and acoustic model."""
     if (program := shutil.which("mfa")) is None:
         raise Unavailable(INSTALL)

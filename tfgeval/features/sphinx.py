@@ -22,8 +22,8 @@ from tfgeval.features.phones import UNKNOWN, Phone
 WORST_MISFIT, WORST_RECOGNISED, WORST_WORD = 3.45, 2.25, 7.0
 """Mean nats a step by which phones may trail the best: of a stretch, a recognised stretch and one word."""
 WORDS_A_SECOND = 7
-LEAST_SKIP, MOST_SKIP = 3, 300
-"""How many words a stretch may pass over before its first."""
+LEAST_SKIP, MOST_SKIP = 3, 200
+"""By how many words a stretch may start before or after the end of the last."""
 
 _GUESSED = "?"
 _LETTERS = {
@@ -79,7 +79,7 @@ class _Recogniser:
 
 
 class _Follower:
-    """Keeps its place in a transcript. After a stretch that does not fit, it looks further ahead."""
+    """Keeps its place in a transcript. After a stretch that does not fit, it looks further."""
 
     failure = (
         "the transcript fits only {}; correct it, or for a language other than English pass --aligner mfa"
@@ -98,21 +98,24 @@ class _Follower:
 
     def read(self, cepstra: Array, scores: Array) -> list[_Word] | None:
         most = round(len(cepstra) * STEP * WORDS_A_SECOND)
-        ahead = self._words[self._place : self._place + self._skip + most]
-        found = self._decode(ahead, cepstra) if ahead else None
+        first = max(self._place - self._skip, 0)
+        near, place = self._words[first : self._place + self._skip + most], self._place - first
+        found = self._decode(near, place, cepstra)
         if not found or misfit(found, scores) > WORST_MISFIT:
             self._skip = min(self._skip + most, MOST_SKIP)
             return None
         names = [word.name for word in found]
-        self._place += len(names) + next(i for i in range(len(ahead)) if ahead[i : i + len(names)] == names)
+        starts = [i for i in range(len(near)) if near[i : i + len(names)] == names]
+        self._place = first + min(starts, key=lambda start: abs(start - place)) + len(names)
         self._skip = LEAST_SKIP
         return found
 
-    def _decode(self, words: list[str], cepstra: Array) -> list[_Word] | None:
-        """Any run of the words that starts within the skip allowed."""
+    def _decode(self, words: list[str], place: int, cepstra: Array) -> list[_Word] | None:
+        """Any run of the words that starts at `place`, or at a cost within the skip allowed."""
         end = len(words) + 1
-        arcs = [(i, to, 1.0, word) for i, word in enumerate(words) for to in (i + 1, end)]
-        arcs += [(0, i + 1, 1e-6, word) for i, word in enumerate(words[: self._skip + 1]) if i]
+        arcs = [(i, to, 1.0, word) for i, word in enumerate(words) if i for to in (i + 1, end)]
+        starts = enumerate(words[: place + self._skip + 1])
+        arcs += [(0, to, 1.0 if i == place else 1e-6, word) for i, word in starts for to in (i + 1, end)]
         self._decoder.add_fsg("words", self._decoder.create_fsg("words", 0, end, arcs))
         self._decoder.activate_search("words")
         return _decode(self._decoder, cepstra)

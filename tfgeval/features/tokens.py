@@ -10,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import Unmeasurable
 from tfgeval.features.alignment import Alignment
 from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, Maybe, Side
+from tfgeval.features.landmarks import LIPS
 from tfgeval.features.lips import Lips, is_video, path_of, require_alike
 from tfgeval.features.phones import CONSONANTS, UNKNOWN, VOWELS
 from tfgeval.features.same_track import SameTrack
@@ -23,6 +25,9 @@ from tfgeval.options import Options
 LIP_SIGMA = 0.04
 VIDEO_RATE = 25.0
 COMPONENTS = 3
+DRIFT_SIGMA = 0.2
+LEAST_MOTION = 0.005
+"""In eye distances. The ratio is blind to gain, so it would take a still mouth's noise for lively speech."""
 TOUCHING = 0.011
 """Seconds between two phones that are rounding, not a pause."""
 WITHIN, ACROSS, NO_WORDS = 1, 0, -1
@@ -36,12 +41,17 @@ class Tokens(Feature):
     """
 
     side: Side
+    version = 2
 
     def inputs(self, options: Options) -> tuple[Feature, ...]:
         return Lips(self.side), Alignment(self.side), Maybe(Lips(REFERENCE))
 
     def compute(self, context: Context, lips: Arrays, phones: Arrays, real: Arrays | None) -> Arrays:
         path = treated(lips, real if real and is_video(real) else lips)
+        if is_video(lips) and (size := motion(path)) < LEAST_MOTION:
+            raise Unmeasurable(
+                f"the lips move by {size:.2%} of the eye distance, which is the tracker's noise"
+            )
         return find_tokens(phones) | {"path": path.values, "rate": np.array(path.rate)}
 
 
@@ -74,7 +84,7 @@ def find_tokens(phones: Arrays) -> Arrays:
     vowel, consonant = np.isin(phones["phone"], VOWELS), np.isin(phones["phone"], CONSONANTS)
     joined = phones["start"][1:] - phones["end"][:-1] < TOUCHING
     middle = 1 + np.flatnonzero(vowel[:-2] & consonant[1:-1] & vowel[2:] & joined[:-1] & joined[1:])
-    three = middle[:, None] + [-1, 0, 1]
+    three = middle[:, None] + np.arange(-1, 2)
     words = phones["word"][three]
     return {
         "centres": (phones["start"] + phones["end"])[three] / 2,
@@ -91,6 +101,14 @@ def treated(lips: Arrays, basis: Arrays) -> Track:
     axes = leading_components(path_of(basis).smoothed(LIP_SIGMA))
     path = path_of(lips)
     return Track(path.values @ axes, path.rate).smoothed(LIP_SIGMA).resampled(VIDEO_RATE)
+
+
+def motion(path: Track) -> float:
+    """How far a lip point strays from its drift, as the RMS over the liveliest quarter of frames."""
+    squares = np.square(path.values - path.smoothed(DRIFT_SIGMA).values)[path.known].sum(axis=1)
+    return (
+        float(np.sqrt(np.sort(squares)[len(squares) * 3 // 4 :].mean() / len(LIPS))) if len(squares) else 0.0
+    )
 
 
 def leading_components(path: Track) -> Array:

@@ -38,7 +38,7 @@ class Track:
 
     @property
     def known(self) -> Array:
-        return np.isfinite(self.values).all(axis=1)
+        return np.all(np.isfinite(self.values), axis=1)
 
     @property
     def time(self) -> Array:

@@ -27,16 +27,15 @@ _STEP = _MILLISECONDS[1] - _MILLISECONDS[0]
 
 @dataclass(frozen=True)
 class Clarity:
-    """What a peak needs. Like chance, `height` and `lead` fall with the root of the seconds observed."""
+    """What a peak needs: a part that stays, and one that like chance falls with the root of the seconds."""
 
-    floor: float
-    height: float
-    lead: float
+    height: tuple[float, float]
+    lead: tuple[float, float]
     """Over the next peak."""
 
 
-WITH_SOUND = Clarity(floor=0.15, height=0.42, lead=0.1)
-WITH_LIPS = Clarity(floor=0.25, height=0.6, lead=0.15)
+WITH_SOUND = Clarity(height=(0.2, 0.26), lead=(0.05, 0.05))
+WITH_LIPS = Clarity(height=(0.25, 0.45), lead=(0.05, 0.15))
 
 
 def av_offset(curve: Array, seconds: float, clarity: Clarity = WITH_SOUND) -> float:
@@ -44,9 +43,9 @@ def av_offset(curve: Array, seconds: float, clarity: Clarity = WITH_SOUND) -> fl
     best = int(curve.argmax())
     padded = np.pad(curve, 1, constant_values=-np.inf)
     peaks = (curve >= padded[:-2]) & (curve >= padded[2:]) & (np.abs(SHIFTS - SHIFTS[best]) > 0.045)
-    rival, root = curve[peaks].max(initial=0), np.sqrt(min(seconds, 25))
-    high = curve[best] >= max(clarity.floor, clarity.height / root)
-    if not (high and curve[best] - rival >= clarity.lead / root and 0 < best < len(curve) - 1):
+    rival = curve[peaks].max(initial=0)
+    height, lead = np.array([clarity.height, clarity.lead]) @ [1, seconds**-0.5]
+    if not (curve[best] >= max(height, rival + lead) and 0 < best < len(curve) - 1):
         raise Unmeasurable(
             f"no shift within 600 ms stands out: over {seconds:.1f} s the best correlates at "
             f"{curve[best]:.2f} and the next at {rival:.2f}"

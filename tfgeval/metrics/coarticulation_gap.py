@@ -20,7 +20,7 @@ from tfgeval.metrics.base import Metric, Pooled, Rows
 from tfgeval.metrics.coarticulation import by_consonant, measured, ratios, too_few
 
 BETAS = np.linspace(0, 2, 9)
-SLOW_SIGMA = 0.1
+SLOW_SIGMA = 0.08
 _DRAWN = np.linspace(0, 2, 17)
 """The points of a drawn path, from the first vowel (0) through the consonant (1) to the second vowel (2)."""
 
@@ -34,10 +34,17 @@ def ladder(path: Track, centres: Array) -> Array:
 
 def beta_equivalent(rungs: Array, generated: Array) -> float:
     """From the reference's `ladder` and the generated ratios of the same tokens."""
-    means = rungs.mean(axis=0)
-    if not (np.diff(means) > 0).all():
+    return float(np.interp(generated.mean(), *_rising(rungs)))
+
+
+def _rising(rungs: Array) -> tuple[Array, Array]:
+    """The means of the rungs and their betas. One that a few odd tokens put out of order is left out."""
+    means, middle = rungs.mean(axis=0), len(BETAS) // 2
+    below = [i for i in range(middle) if means[i] < means[i + 1 : middle + 1].min()]
+    above = [i for i in range(middle + 1, len(BETAS)) if means[i] > means[middle:i].max()]
+    if not (below and above):
         raise Unmeasurable(f"the reference's ladder does not rise on these {len(rungs)} tokens")
-    return float(np.interp(generated.mean(), means, BETAS))
+    return means[[*below, middle, *above]], BETAS[[*below, middle, *above]]
 
 
 def _measure_gap(real: Arrays, tokens: Arrays) -> Arrays:
@@ -98,7 +105,8 @@ def _pool_beta(clips: Mapping[str, Arrays]) -> Pooled:
     rungs, generated = (np.concatenate([c[key] for c in clips.values()]) for key in ("rungs", "generated"))
     beta = beta_equivalent(rungs, generated)
     share = np.maximum(1 - np.abs(BETAS - beta) / BETAS[1], 0)
-    slope, beyond = np.gradient(rungs.mean(axis=0), BETAS) @ share, np.mean(generated - rungs @ share)
+    means, betas = _rising(rungs)
+    slope, beyond = np.interp(beta, betas, np.gradient(means, betas)), np.mean(generated - rungs @ share)
     rows = {
         name: Rows(clip["time"], beta + (clip["generated"] - clip["rungs"] @ share - beyond) / slope)
         for name, clip in clips.items()
