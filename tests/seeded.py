@@ -38,7 +38,7 @@ def calibrate(module, run):
 
 
 def saved(module, path):
-    torch.save(module.state_dict(), path)
+    torch.save({key.replace(".plain.", "."): tensor for key, tensor in module.state_dict().items()}, path)
     return path
 
 
@@ -115,3 +115,13 @@ def _fit_face(classes, offsets, level, box):
     )
     classes.bias[-1] = -8
     offsets.bias[:] = torch.tensor([*(centre % 1 - 0.5) / 0.4, *np.log(size / 4) / 0.2])
+
+
+def inception_checkpoint(path, images):
+    """In the format of pytorch-fid's `pt_inception-2015-12-05`."""
+    from torchvision.models import Inception3
+
+    net = randomised(lambda: Inception3(num_classes=1008, aux_logits=False, init_weights=False))
+    planes = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2) / 127.5 - 1
+    calibrate(net, lambda: net(nn.functional.interpolate(planes, (299, 299), mode="bilinear")))
+    return saved(net, path)

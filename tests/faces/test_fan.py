@@ -99,7 +99,10 @@ def test_heatmaps(ours, theirs, frames, face_box):
 
 def test_landmarks_from_the_picture(ours, theirs, frames):
     box = largest(theirs.face_detector.detect_from_image(frames[0]))
-    (expected,) = theirs.get_landmarks(frames[0], [box])
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("transform_np", "_get_preds_fromhm"):  # compiling them takes longer than all the rest
+            patch.setattr(face_alignment.utils, name, getattr(face_alignment.utils, name).py_func)
+        (expected,) = theirs.get_landmarks(frames[0], [box])
     right, *wrong = (points_of(ours, [frames[0], *wrong_inputs(frames)]) != expected).any(axis=2).sum(axis=1)
     assert right == 0 and min(wrong) > 10
 

@@ -1,6 +1,5 @@
 """SyncNet's route beside `syncnet-python`, stage by stage, on seeded weights."""
 
-import wave
 from types import SimpleNamespace
 from unittest import mock
 
@@ -10,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tfgeval
 from tests import seeded
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, Context, Frames
@@ -18,6 +18,7 @@ from tfgeval.features.sync_distances import SyncDistances
 from tfgeval.features.sync_lips import SyncLips
 from tfgeval.features.sync_tracks import LONGEST_STEP, Joiner, Placed, Retimer, Sighting, Steadier
 from tfgeval.media.sound import to_pcm16
+from tfgeval.media.write import write_sound, write_video
 from tfgeval.metrics import catalogue
 from tfgeval.networks import s3fd, syncnet
 from tfgeval.networks.runtime import Runtime
@@ -87,12 +88,16 @@ def their_scores(theirs, crops, sound, folder):
     """Offset in ms with our sign, confidence and distance. OpenCV reads a PNG whatever its name."""
     for at, crop in enumerate(crops):
         PIL.Image.fromarray(crop).save(folder / f"{at:06d}.jpg", "PNG", compress_level=0)
-    with wave.open(str(folder / "audio.wav"), "wb") as file:
-        file.setparams((1, 2, 16000, 0, "NONE", ""))
-        file.writeframes(to_pcm16(sound).tobytes())
+    write_sound(folder / "audio.wav", sound)
     with np.printoptions():
         offset, *rest = theirs.syncnet.evaluate(SimpleNamespace(tmp_dir=folder, batch_size=20, vshift=15))
     return [-40 * offset, *rest]
+
+
+def their_route(theirs, frames, sound, folder):
+    (track,) = their_tracks(theirs, [their_boxes(theirs, frame) for frame in frames])
+    assert len(track["frame"]) == COUNT and np.ptp(track["bbox"], axis=0).min() > 0.1
+    return their_scores(theirs, their_crops(theirs, track, frames, folder), sound, folder)
 
 
 def embedded(runtime, frames, batch=8, rate=25, cropped=False):
@@ -136,9 +141,7 @@ def test_boxes(checkpoints, talk, tmp_path):
 
 
 def test_the_whole_route(ours, theirs, frames, sound, lips, talk, tmp_path):
-    (track,) = their_tracks(theirs, [their_boxes(theirs, frame) for frame in frames])
-    assert len(track["frame"]) == COUNT and np.ptp(track["bbox"], axis=0).min() > 0.1
-    expected = their_scores(theirs, their_crops(theirs, track, frames, tmp_path), sound, tmp_path)
+    expected = their_route(theirs, frames, sound, tmp_path)
     assert our_scores(ours, lips, sound) == pytest.approx(expected, abs=TOLERANCE)
     shifted = embedded(ours, talk[START + 1 : START + 1 + COUNT])
     assert our_scores(ours, shifted, sound) != pytest.approx(expected, abs=10 * TOLERANCE)
@@ -224,6 +227,7 @@ def test_tracks_end_at_cuts_and_keep_to_one_face():
     assert {frame.box[0] for frame in named} == {150}
 
 
+@pytest.mark.filterwarnings("ignore:kernel_size exceeds")
 def test_crops(theirs, frames, tmp_path):
     random, steadier, settled, expected = np.random.default_rng(0), Steadier(), [], []
     for ticks, box in ((range(15), [-20, 10, 130, 200]), (range(15, 22), [190, 180, 280, 260])):
@@ -260,3 +264,34 @@ def test_each_tick_takes_the_nearest_frame(rate, count, unevenness):
     assert abs(len(ticks) - 25 * (2 * times[-1] - times[-2])) <= 1
     nearest = np.abs(ticks[:, None] / 25 - times).min(axis=1)
     np.testing.assert_allclose(np.abs(ticks / 25 - times[taken]), nearest, atol=1e-6)
+
+
+def test_a_run_is_scored_beside_its_reference(checkpoints, ours, frames, sound, lips, tmp_path):
+    write_video(tmp_path / "made.mp4", frames, sound=sound)
+    write_video(tmp_path / "real.mp4", frames, sound=sound[::-1])
+    names = ["lse_offset", "lse_c", "lse_d"]
+    result = tfgeval.score(
+        tmp_path / "made.mp4", ref=tmp_path / "real.mp4", metrics=names, weights=checkpoints
+    )
+    metrics = [result.metrics[name] for name in names]
+    assert [metric.value for metric in metrics] == pytest.approx(our_scores(ours, lips, sound))
+    assert [metric.reference.value for metric in metrics] == pytest.approx(
+        our_scores(ours, lips, sound[::-1])
+    )
+    assert [notice.code for notice in result.notices].count("short_track") == 1
+
+
+def test_the_published_scores_of_the_makers_example(need, data):
+    if not (example := data / "syncnet" / "example.avi").is_file():
+        pytest.skip("the makers' example.avi is not in data/syncnet")
+    need("syncnet")
+    metrics = tfgeval.score(example, metrics=["lse_offset", "lse_c", "lse_d"], cropped=True).metrics
+    assert metrics["lse_offset"].value == -3 * 40
+    assert (metrics["lse_c"].value, metrics["lse_d"].value) == pytest.approx((10.021, 5.353), abs=0.2)
+
+
+def test_the_makers_weights(need, runtime, frames, sound, tmp_path):
+    need("syncnet", "syncnet_s3fd")
+    theirs = pipeline({name: runtime.weights.path(name) for name in ("syncnet", "syncnet_s3fd")})
+    expected = their_route(theirs, frames, sound, tmp_path)
+    assert our_scores(runtime, embedded(runtime, frames), sound) == pytest.approx(expected, abs=0.01)

@@ -37,6 +37,5 @@ class CutFinder:
         previous, self._previous = self._previous, np.asarray(small.convert("HSV"), np.int16)
         if previous is None:
             return 0.0
-        return float(np.mean(np.abs(self._previous - previous).sum(axis=0).sum(axis=0) * _OPENCV_RANGES)) / (
-            size[0] * size[1]
-        )
+        steps = np.abs(self._previous - previous).mean(axis=0).mean(axis=0)
+        return float(np.mean(steps * _OPENCV_RANGES))

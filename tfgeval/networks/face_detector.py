@@ -103,9 +103,8 @@ def _letterboxed(image: Image, window: Window, side: int) -> tuple[Array, Array,
     x, y = margin = (side - fitted) // 2
     piece = PIL.Image.fromarray(image[top:bottom, left:right])
     square = np.zeros((side, side, 3), np.float32)
-    square[y : y + height, x : x + width] = piece.resize(
-        (width, height), PIL.Image.Resampling.BILINEAR, reducing_gap=1.5
-    )
+    small = piece.resize((width, height), PIL.Image.Resampling.BILINEAR, reducing_gap=1.5)
+    square[y : y + height, x : x + width] = np.asarray(small)
     scale = size / fitted
     return square / 127.5 - 1, (left, top) - margin * scale, scale
 

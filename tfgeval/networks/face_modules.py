@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from tfgeval.networks.upstream import definitions
 from tfgeval.networks.weights import fill, load_state
+from tfgeval.networks.winograd import tile_convolutions
 
 _MEAN_BGR = (104.0, 117.0, 123.0)
 
@@ -32,6 +33,7 @@ class FanDetector(nn.Module):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.net = _filled(definitions("face_alignment.detection.sfd.net_s3fd").s3fd(), path)
+        tile_convolutions(self.net, (128, 256, 512))
         self.mean = nn.Buffer(torch.tensor(_MEAN_BGR).view(3, 1, 1))
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
@@ -45,6 +47,7 @@ class SyncDetector(nn.Module):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.net = _filled(definitions("syncnet_python.detectors.s3fd.nets").S3FDNet("cpu"), path)
+        tile_convolutions(self.net, (128, 256))
         self.mean = nn.Buffer(torch.tensor(_MEAN_BGR[::-1]).view(3, 1, 1))
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
@@ -67,6 +70,7 @@ class Heatmaps(nn.Module):
     def __init__(self, path: Path) -> None:
         super().__init__()
         self.net = _filled(definitions("face_alignment.models.fan").FAN(4), path)
+        tile_convolutions(self.net, (64, 128), any_size=False)
 
     def forward(self, pixels: Tensor) -> Tensor:
         return self.net(_planes(pixels) / 255)[-1]
