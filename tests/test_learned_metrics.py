@@ -3,10 +3,10 @@
 import lpips as upstream_lpips
 import numpy as np
 import pytest
-import scipy.linalg
 import torch
 import torchvision
 from pytorch_fid import inception as upstream_inception
+from pytorch_fid.fid_score import calculate_frechet_distance
 from torchmetrics.image.kid import poly_mmd
 
 import tfgeval
@@ -22,7 +22,9 @@ from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 from tfgeval.store import Store, cache_folder
 
-pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::UserWarning", "ignore::DeprecationWarning", "ignore:Matrix is"
+)
 
 
 def planes(frames):
@@ -69,10 +71,9 @@ def test_lpips_equals_the_package_frame_by_frame(tmp_path, clips, metric, trunk,
 
 
 def frechet(one, other):
-    """pytorch-fid's formula. Its own function passes SciPy an argument that is being removed."""
-    first, second = (np.cov(side, rowvar=False) for side in (one, other))
-    root = scipy.linalg.sqrtm(first @ second).real
-    return np.sum((one.mean(axis=0) - other.mean(axis=0)) ** 2) + np.trace(first + second - 2 * root)
+    return calculate_frechet_distance(
+        *(x for s in (one, other) for x in (s.mean(0), np.cov(s, rowvar=False)))
+    )
 
 
 @pytest.fixture(params=["inception", "inception_tv"])

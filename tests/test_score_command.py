@@ -144,6 +144,12 @@ def test_timings_in_any_stated_unit(tmp_path, document):
     )
 
 
+def test_a_timing_file_typed_by_hand(tmp_path):
+    place(MADE, tmp_path / "a.mp4")
+    (tmp_path / "timing.json").write_text('// lab machine\r\n{"fps":\u00a022.5,}', encoding="utf-16")
+    assert values(tfgeval.score(tmp_path, metrics="fps")) == {"fps": 22.5}
+
+
 def test_a_timing_without_a_unit_or_a_number_is_null(tmp_path):
     metrics = timings(tmp_path, {"fps": -3, "latency": 45, "train_time_s": True}).metrics
     assert all(metric.value is None for metric in metrics.values())

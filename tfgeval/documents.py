@@ -1,13 +1,11 @@
 """TOML and JSON files checked against a model, with errors that name the file and the key."""
 
-import json
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
-from tfgeval import limits
 from tfgeval.errors import InputError, unknown
 from tfgeval.files import read_text
 from tfgeval.tables import column_key
@@ -53,14 +51,17 @@ def first_problem(error: ValidationError) -> str:
     return f"{place + ': ' if place else ''}{message}{found}."
 
 
-def read_document(path: Path, limit: int = limits.TEXT_BYTES) -> Any:
-    """The content of a `.json` file, or of a TOML file under any other name."""
+def read_document(path: Path) -> Any:
+    """A file that people type: `.json`, which may hold comments and trailing commas, or else TOML."""
+    import pyjson5
+
     kind = "JSON" if path.suffix.lower() == ".json" else "TOML"
-    text = "\n".join(read_text(path, limit).splitlines())
+    text = "\n".join(read_text(path).replace("\N{NO-BREAK SPACE}", " ").splitlines())
     try:
-        return json.loads(text) if kind == "JSON" else tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{path} is not valid {kind}: {error}. Correct it there.") from error
+        return pyjson5.decode(text) if kind == "JSON" else tomllib.loads(text)
+    except (ValueError, RecursionError, pyjson5.Json5Exception) as error:
+        problem = getattr(error, "message", error)
+        raise InputError(f"{path} is not valid {kind}: {problem}. Correct it there.") from error
 
 
 def read_model(model: type[Model], path: Path) -> Model:

@@ -30,6 +30,10 @@ class Row:
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.line}: {problem}")
 
+    def label(self, column: str) -> str:
+        """A name that reads the same however its accents and spaces were typed."""
+        return " ".join(unicodedata.normalize("NFC", self.cells.get(column, "")).split())
+
     def number(self, column: str) -> float:
         """A finite number, with a decimal point or a decimal comma."""
         text = unicodedata.normalize("NFKC", self.cells[column]).replace("\N{MINUS SIGN}", "-")

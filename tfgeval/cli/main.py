@@ -1,5 +1,6 @@
 """The `tfgeval` command."""
 
+import io
 import sys
 from importlib import import_module
 from importlib.util import find_spec
@@ -52,6 +53,10 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when a gate fails and 2 on bad input."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            errors="backslashreplace"
+        )  # a name that the terminal lacks is no reason to stop
     try:
         build_app()(arguments, prog_name="tfgeval")
     except (InputError, NoValue) as error:

@@ -38,7 +38,7 @@ def best_matrix(reference: Clip, reference_view: View, generated: Clip, view: Vi
                 shrunk(frame.load(), SIDE).astype(np.float64) for frame in (truth, one, other)
             )
             errors += [np.mean((reading - wanted) ** 2) for reading in readings]
-            telling += np.mean((readings[0] - readings[1]) ** 2) > COLOURFUL
+            telling += bool(np.mean((readings[0] - readings[1]) ** 2) > COLOURFUL)
             if telling == FRAMES:
                 break
     return CANDIDATES[int(np.argmin(errors))]

@@ -63,7 +63,7 @@ class TiledConvolution(nn.Module):
     def __init__(self, plain: nn.Conv2d, any_size: bool) -> None:
         super().__init__()
         self.plain, self.any_size = plain, any_size
-        self.y, self.x = (_Axis(k, int(p)) for k, p in zip(plain.kernel_size, plain.padding, strict=True))
+        self.y, self.x = (_Axis(plain.kernel_size[axis], int(plain.padding[axis])) for axis in (0, 1))
         axes = self.y, self.x
         self.to_points = [
             torch.linalg.inv(axis.evaluation(axis.tile)).T.float().contiguous() for axis in axes

@@ -1,5 +1,7 @@
 """A run described by a table: one row a clip, with paths relative to the table."""
 
+import unicodedata
+from difflib import get_close_matches
 from pathlib import Path
 
 from tfgeval import limits
@@ -30,7 +32,7 @@ def read_manifest(path: Path) -> tuple[list[Item], list[Notice]]:
         generated = _path(row, "generated")
         if generated is None:
             raise row.error("the generated cell is empty. Give the clip's path, or remove the row.")
-        name = row.cells.get("clip") or name_of(generated)
+        name = row.label("clip") or name_of(generated)
         if name in items:
             raise row.error(
                 f"the clip {name!r} is listed twice. Give each row its own name in a clip column."
@@ -44,10 +46,10 @@ def read_manifest(path: Path) -> tuple[list[Item], list[Notice]]:
                 f"{generated} (line {row.line} of {path}) does not exist. Generate it or remove the row."
             )
             notices.append(Notice(code="clip_missing", clip=name, message=message))
-    if unused := sorted(columns - {"", *_COLUMNS}):
-        message = (
-            f"{path}: these columns are not used: {', '.join(unused)}. Known are: {', '.join(_COLUMNS)}."
-        )
+    if unused := sorted(
+        name for name in columns - set(_COLUMNS) if get_close_matches(name, _COLUMNS, cutoff=0.7)
+    ):
+        message = f"{path}: these columns look misspelt, and are not used: {', '.join(unused)}. Known are: {', '.join(_COLUMNS)}."
         notices.append(Notice(code="unused_columns", message=message))
     return [items[name] for name in sorted(items)], notices
 
@@ -61,7 +63,7 @@ def _item(row: Row, name: str, generated: Path) -> Item:
         reference=Clip(reference) if reference else None,
         audio=Track(audio, start or 0.0) if audio else None,
         text=text,
-        group=row.cells.get("group") or angle_group(yaw, pitch),
+        group=row.label("group") or angle_group(yaw, pitch),
     )
 
 
@@ -70,8 +72,11 @@ def _path(row: Row, column: str) -> Path | None:
         return None
     if "\0" in cell or max(len(part.encode()) for part in cell.replace("\\", "/").split("/")) > 255:
         raise row.error(f"the {column} cell is no path. It takes the name of a file.")
-    typed = row.path.parent / cell
-    return typed if typed.exists() else row.path.parent / cell.replace("\\", "/")
+    portable = cell.replace("\\", "/")
+    spellings = [cell, portable, *(unicodedata.normalize(form, portable) for form in ("NFC", "NFD"))]
+    return next(
+        filter(Path.exists, (row.path.parent / name for name in spellings)), row.path.parent / portable
+    )
 
 
 def _existing(row: Row, column: str) -> Path | None:

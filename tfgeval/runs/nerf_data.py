@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from tfgeval import limits
-from tfgeval.documents import read_document, validate
+from tfgeval.documents import first_problem
 from tfgeval.errors import InputError, Unreadable
+from tfgeval.files import read_text
 from tfgeval.media import stills
 from tfgeval.media.clip import Clip
 from tfgeval.media.container import opened, picture_stream
@@ -57,7 +58,10 @@ class DataSet:
 
     def _split(self, name: str) -> list[_Frame]:
         path = self.folder / name
-        return validate(_Split, read_document(path, limits.TABLE_BYTES), path).frames
+        try:
+            return _Split.model_validate_json(read_text(path, limits.TABLE_BYTES)).frames
+        except ValidationError as error:
+            raise InputError(f"{path}: {first_problem(error)} Prepare the data set again.") from error
 
 
 def _stated_frames(video: Path) -> int:
