@@ -108,7 +108,7 @@ def embedded(runtime, frames, batch=8, rate=25, cropped=False):
     parts = [slice(at, at + batch) for at in index[::batch]]
     rows = [extractor.push(Frames(frames[part], index[part], index[part] / rate, None)) for part in parts]
     rows.append(extractor.finish())
-    return {name: np.concatenate([part[name] for part in rows if name in part]) for name in rows[-1]}
+    return {name: np.concatenate([part[name] for part in rows]) for name in rows[0]}
 
 
 def our_rows(runtime, lips, sound):

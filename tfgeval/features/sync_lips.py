@@ -90,7 +90,7 @@ class _Embedding(Extractor):
         self._route = self._route or _TrackedFaces(self._runtime, frames.face)
         moments = zip(frames.pixels, frames.time, strict=True)
         timed = [due for image, time in moments for due in self._retimer.push(image, time)]
-        return self._rows(self._route.push(timed))
+        return {**self._rows(self._route.push(timed)), "ticks": np.zeros(0, int)}
 
     def finish(self) -> Arrays:
         if self._route is None:
