@@ -67,7 +67,7 @@ def test_recognised_words_stand_in_for_a_transcript():
 
 
 def test_a_long_clip_finds_its_place_again_after_speech_that_the_transcript_lacks():
-    order = [*CLIPS * 4, *["foreign"] * 6, *CLIPS * 4]
+    order = [*CLIPS * 2, *["foreign"] * 6, *CLIPS * 3]
     sounds = SOUNDS | {"foreign": SOUNDS["boats"][::-1]}
     phones = sphinx.align(
         np.concatenate([sounds[c] for c in order]), [w for c in order for w in WORDS.get(c, [])]
@@ -75,7 +75,7 @@ def test_a_long_clip_finds_its_place_again_after_speech_that_the_transcript_lack
     alone = word_starts(sphinx.align(SOUNDS["paper"], WORDS["paper"]))
     last = sum(len(sounds[clip]) for clip in order[:-1]) / RATE
     assert word_starts(phones)[-len(alone) :] == pytest.approx(last + alone, abs=0.05)
-    lacking = np.array([12.5, 17.5]) * len(SOUNDS["boats"]) / RATE
+    lacking = np.array([6.5, 11.5]) * len(SOUNDS["boats"]) / RATE
     assert not [p for p in phones if p.label != "SPN" and lacking[0] < p.start < lacking[1]]
 
 

@@ -128,7 +128,9 @@ def test_each_form_of_a_region(tmp_path, content):
     assert read_region(path, 12).tolist() == [2, 7, 11]
 
 
-@pytest.mark.parametrize("text", ["", "2 -1", "2.5", "3-9", "0 1 1 0", "2 12", '{"lips": [2], "eyes": [3]}'])
+@pytest.mark.parametrize(
+    "text", ["", "2 -1", "2.5", "3-9", "0 1 1 0", "2 12", ",0\n0,2\n1,7\n2,11", '{"lips": [2], "eyes": [3]}']
+)
 def test_a_doubtful_region_is_refused(tmp_path, text):
     with pytest.raises(InputError, match=r"a\.txt"):
         read_region(put(tmp_path / "a.txt", text), 12)

@@ -51,6 +51,7 @@ class BySphinx(Feature):
     """An alignment, or the reason why it `failed`, or a mark that it is to be `borrowed`."""
 
     side: Side
+    version = 2
 
     def inputs(self, options: Options) -> tuple[Feature, ...]:
         track = (Maybe(SameTrack()),) if self.side == GENERATED else ()
@@ -61,7 +62,7 @@ class BySphinx(Feature):
     ) -> Arrays:
         def align() -> Arrays:
             words = spoken_words(read_transcript(text)) if text else None
-            return as_arrays(sphinx.align(samples, words or None))
+            return as_arrays(sphinx.align(samples, words))
 
         return _or_reason(lambda: _without_aligner(samples, text, track) or align())
 

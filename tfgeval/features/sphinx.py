@@ -19,8 +19,10 @@ from tfgeval.features import acoustics
 from tfgeval.features.acoustics import NOT_SPEECH, PHONES, STEP
 from tfgeval.features.phones import UNKNOWN, Phone
 
-WORST_MISFIT, WORST_RECOGNISED, WORST_WORD = 3.45, 2.25, 7.0
-"""Mean nats a step by which phones may trail the best: of a stretch, a recognised stretch and one word."""
+WORST_MISFIT, WORST_RECOGNISED = 3.45, 2.25
+"""Mean nats a step by which a stretch's phones may trail the best: with a transcript, and without."""
+WORST_WORD, WORST_AROUND, AROUND = 7.0, 3.8, 100
+"""The same for one word, and for it with so many steps on either side."""
 WORDS_A_SECOND = 7
 LEAST_SKIP, MOST_SKIP = 3, 200
 """By how many words a stretch may start before or after the end of the last."""
@@ -43,7 +45,7 @@ class _Word(NamedTuple):
 def align(samples: Array, words: Sequence[str] | None = None) -> list[Phone]:
     """The phones of 16 kHz sound, without the pauses. Speech that cannot be placed is `UNKNOWN`."""
     with _decoding:
-        reader = _Recogniser() if words is None else _Follower(words)
+        reader = _Follower(words) if words else _Recogniser()
         phones: list[Phone] = []
         heard = placed = 0.0
         for first, bands in acoustics.stretches(samples):
@@ -90,9 +92,10 @@ class _Follower:
         entries = {word: _entry(self._decoder, word) for word in set(words)}
         self._words = [entries[word] for word in words]
         self._place, self._skip = 0, LEAST_SKIP
-        if (guessed := sum(word.startswith(_GUESSED) for word in self._words)) > len(words) / 2:
+        foreign = sum(entries[word] != word for word in words)
+        if foreign > min(len(words) / 2, 1.5 + len(words) / 8):
             raise Unmeasurable(
-                f"{guessed} of the transcript's {len(words)} words are not English; "
+                f"{foreign} of the transcript's {len(words)} words are not English; "
                 "pass --aligner mfa with a model of its language"
             )
 
@@ -147,30 +150,40 @@ def _decode(decoder: Any, cepstra: Array) -> list[_Word] | None:
 
 
 def misfit(words: list[_Word], scores: Array) -> float:
-    """Over the words, and over the speech that they leave unexplained."""
-    trail = scores.max(axis=1) - scores[:, NOT_SPEECH].max(axis=1)
-    counted = acoustics.speaking(scores)
+    return _mean(_trails(words, scores))
+
+
+def _trails(words: list[_Word], scores: Array) -> Array:
+    """By how much each step trails the best phone, in known words and in speech left unexplained; else NaN."""
+    best = scores.max(axis=1)
+    trails = np.where(acoustics.speaking(scores), best - scores[:, NOT_SPEECH].max(axis=1), np.nan)
     for word in words:
-        span = slice(word.phones[0][1], word.phones[-1][2])
-        trail[span], counted[span] = _trail(word, scores), not word.name.startswith(_GUESSED)
-    return float(trail[counted].mean()) if counted.any() else np.inf
+        for name, start, stop in word.phones:
+            own = np.nan if word.name.startswith(_GUESSED) else scores[start:stop, PHONES.index(name)]
+            trails[start:stop] = best[start:stop] - own
+    return trails
 
 
-def _trail(word: _Word, scores: Array) -> Array:
-    return np.concatenate(
-        [scores[a:b].max(axis=1) - scores[a:b, PHONES.index(name)] for name, a, b in word.phones]
-    )
+def _mean(trails: Array) -> float:
+    return float(np.nanmean(trails)) if np.isfinite(trails).any() else np.inf
 
 
 def _phones(words: list[_Word], scores: Array, first: int) -> list[Phone]:
-    """A word is numbered by its first step."""
-    phones = []
-    for word in words:
+    """A word is numbered by its first step. One that fits between two that do not, fits by chance."""
+    phones, trails = [], _trails(words, scores)
+    fits = [word.name.startswith(_GUESSED) or _fits(word, trails) for word in words]
+    for number, word in enumerate(words):
         start, stop = word.phones[0][1], word.phones[-1][2]
-        known = not word.name.startswith(_GUESSED) and _trail(word, scores).mean() <= WORST_WORD
-        parts = word.phones if known else [(UNKNOWN, start, stop)]
+        supported = fits[number] and sum(fits[max(number - 1, 0) : number + 2]) >= min(2, len(words))
+        parts = word.phones if supported and not word.name.startswith(_GUESSED) else [(UNKNOWN, start, stop)]
         phones += [Phone((first + a) * STEP, (first + b) * STEP, name, first + start) for name, a, b in parts]
     return phones
+
+
+def _fits(word: _Word, trails: Array) -> bool:
+    start, stop = word.phones[0][1], word.phones[-1][2]
+    around = trails[max(start - AROUND, 0) : stop + AROUND]
+    return _mean(trails[start:stop]) <= WORST_WORD and _mean(around) <= WORST_AROUND
 
 
 def _entry(decoder: Any, word: str) -> str:

@@ -47,6 +47,9 @@ def read_region(path: Path, vertices: int | None = None) -> Array:
     indices = np.unique(numbers).astype(np.int64)
     if len(numbers) > 2 and indices[-1] <= 1:
         raise InputError(f"{path} holds only 0 and 1, like a mask. Write the indices of the vertices.")
+    counter = numbers[len(numbers) % 2 :: 2]
+    if len(counter) > 2 and counter[0] <= 1 and (np.diff(counter) == 1).all():
+        raise InputError(f"{path} seems to number its rows. Keep only the column of vertex indices.")
     if vertices is not None and indices[-1] >= vertices:
         raise InputError(
             f"{path} names vertex {indices[-1]}, but the mesh has only {vertices}, counted from 0. "
