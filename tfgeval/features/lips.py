@@ -21,8 +21,10 @@ CUT = 0.25
 """A move of the head from one frame to the next, in eye distances, that only a scene cut makes."""
 MEASURES = ("gap", "root gap", "width", "height", "jaw", "upper lip", "lower lip", "pout")
 
+_BLOCK = 4096
 _FOREHEAD, _UNDER_NOSE, _CHIN = 10, 2, [152, 175, 199]
-_USED = np.concatenate([LIPS, RIGID, EYE_CORNERS, [_FOREHEAD, _UNDER_NOSE], _CHIN])
+_USED = np.concatenate([LIPS, RIGID, EYE_CORNERS, [_BLOCK = 4096
+_FOREHEAD, _UNDER_NOSE], _CHIN])
 _COLUMN = np.zeros(478, int)
 _COLUMN[_USED] = np.arange(len(_USED))
 
@@ -81,15 +83,17 @@ def from_mesh(time: Array, points: Array) -> Arrays:
     face = Track.from_times(time, _without_cuts(points).reshape(len(points), -1))
     if not face.known.any():
         raise Unmeasurable(f"no face was found in the clip's {len(points)} frames")
-    moving, steady = (t.values.reshape(len(t.values), -1, 3) for t in (face, face.smoothed(POSE_SIGMA)))
-    rigid = _COLUMN[RIGID]
-    upright = _upright(moving[face.known][:: max(1, face.known.sum() // 500)])[rigid]
-    path = similarity_fit(steady[:, rigid], upright)(moving[:, _COLUMN[LIPS]])
-    return {
-        "rate": np.array(face.rate),
-        "path": path.reshape(len(path), -1).astype(np.float32),
-        "measures": _measures(similarity_fit(moving[:, rigid], upright)(moving)).astype(np.float32),
-    }
+    moving, rigid = face.values.reshape(len(face.values), -1, 3), _COLUMN[RIGID]
+    steady = Track(moving[:, rigid].reshape(len(moving), -1), face.rate).smoothed(POSE_SIGMA).values
+    seen = np.flatnonzero(face.known)
+    upright = _upright(moving[seen[:: max(1, len(seen) // 500)]])[rigid]
+    path = np.empty((len(moving), len(LIPS), 3), np.float32)
+    measures = np.empty((len(moving), len(MEASURES)), np.float32)
+    for block in (slice(start, start + _BLOCK) for start in range(0, len(moving), _BLOCK)):
+        faces, pose = moving[block], steady[block].reshape(-1, len(RIGID), 3)
+        path[block] = similarity_fit(pose, upright)(faces[:, _COLUMN[LIPS]])
+        measures[block] = _measures(similarity_fit(faces[:, rigid], upright)(faces))
+    return {"rate": np.array(face.rate), "path": path.reshape(len(path), -1), "measures": measures}
 
 
 def _without_cuts(points: Array) -> Array:

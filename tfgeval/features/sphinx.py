@@ -154,7 +154,7 @@ def misfit(words: list[_Word], scores: Array) -> float:
 
 
 def _trails(words: list[_Word], scores: Array) -> Array:
-    """By how much each step trails the best phone, in known words and in speech left unexplained; else NaN."""
+    """How far each step trails the best phone, in known words and in unexplained speech; else NaN."""
     best = scores.max(axis=1)
     trails = np.where(acoustics.speaking(scores), best - scores[:, NOT_SPEECH].max(axis=1), np.nan)
     for word in words:

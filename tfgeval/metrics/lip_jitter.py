@@ -27,10 +27,12 @@ def lip_jitter(path: Track) -> Array:
             f"at {path.rate:.3g} fps no motion above {CUT_OFF:g} Hz shows; it needs {LOWEST_RATE:g}"
         )
     sections = butter(2, CUT_OFF, "highpass", fs=path.rate, output="sos")
-    fast = path.by_run(
-        lambda run: sosfiltfilt(sections, run, axis=0) if len(run) >= FEWEST_FRAMES else run * np.nan
-    )
-    return np.linalg.norm(fast.values.reshape(len(fast.values), -1, 3), axis=2).mean(axis=1)
+
+    def fast(run: Array) -> Array:
+        return sosfiltfilt(sections, run, axis=0) if len(run) >= FEWEST_FRAMES else run * np.nan
+
+    points = np.hsplit(path.values, path.values.shape[1] // 3)
+    return np.mean([np.linalg.norm(Track(p, path.rate).by_run(fast).values, axis=1) for p in points], axis=0)
 
 
 def _measure(lips: Arrays) -> Rows:
