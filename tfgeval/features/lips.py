@@ -23,8 +23,7 @@ MEASURES = ("gap", "root gap", "width", "height", "jaw", "upper lip", "lower lip
 
 _BLOCK = 4096
 _FOREHEAD, _UNDER_NOSE, _CHIN = 10, 2, [152, 175, 199]
-_USED = np.concatenate([LIPS, RIGID, EYE_CORNERS, [_BLOCK = 4096
-_FOREHEAD, _UNDER_NOSE], _CHIN])
+_USED = np.concatenate([LIPS, RIGID, EYE_CORNERS, [_FOREHEAD, _UNDER_NOSE], _CHIN])
 _COLUMN = np.zeros(478, int)
 _COLUMN[_USED] = np.arange(len(_USED))
 
