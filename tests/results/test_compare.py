@@ -94,7 +94,13 @@ def test_false_verdicts_are_rare_among_many_comparisons():
 
 def test_a_pooled_metric_needs_the_same_clips():
     fewer = dict(list(BASE.items())[1:])
-    assert contrast(BASE, fewer, additive=False).verdict == "not comparable"
+    runs = [result(name, {"m": {"additive": False}}, m=clips) for name, clips in [("a", BASE), ("b", fewer)]]
+    assert compare(runs).contrasts[0].difference == 0, "so far it is only the mean of the clips' own values"
+    for clip in runs[0].clips.values():
+        clip.metrics["m"] += 1
+    comparison = compare(runs)
+    assert comparison.contrasts[0].verdict == "not comparable"
+    assert [score.clips for score in comparison.scores["m"].values()] == [6, 5]
 
 
 def test_timings_need_equal_conditions():

@@ -94,7 +94,18 @@ def test_one_clip_whose_pooled_offset_strays(clips, status):
 
 
 def test_a_new_clip_does_not_switch_off_a_pooled_metric():
-    assert failures(BASE, shifted(AGAIN, -2) | {"added": np.ones(9)}, additive=False)
+    about = {"m": {"additive": False}}
+    new = result("new", about, m=AGAIN | {"added": np.ones(9)})
+    for clip in new.clips.values():
+        clip.metrics["m"] -= 2
+    assert not gate(new, result("old", about, m=BASE)).passed
+
+
+def test_a_clip_that_pooling_left_out_is_only_noted():
+    about = {"m": {"additive": False}}
+    new = result("new", about, frames=BASE, m=dict(list(BASE.items())[1:]))
+    outcome = gate(new, result("old", about, frames=BASE, m=BASE))
+    assert (outcome.passed, outcome.checks[-1].status) == (True, "unclear")
 
 
 @pytest.mark.parametrize("entry", [None, MetricResult(value=None, reason="no weights", signature="other")])

@@ -44,6 +44,11 @@ def test_csv_holds_no_formula_but_keeps_negative_numbers(name):
     assert not any(part.lstrip(' "').startswith(tuple("=+-@")) for part in cell.split(";"))
 
 
+def test_numbers():
+    assert number(-0.001, 2, (-1, 2), "+").text == "+0.00 [-1.00, +2.00]"
+    assert number(2.4472e-6, 10).text == "2.447e-06"
+
+
 def test_text_is_aligned_and_cannot_drive_a_terminal():
     assert render([Table(["name", "n"], [["模型", 1], ["\x1b[m", 1000]])]).splitlines() == [
         "name       n",

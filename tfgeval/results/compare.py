@@ -134,7 +134,10 @@ def _common_clips(results: Sequence[Result]) -> list[str]:
 
 
 def _scores(metric: str, systems: Sequence[System]) -> dict[str, Estimate]:
-    """Each system's value on the clips where all have one, so that a hard clip counts for all or for none."""
+    """Each system's value on the clips where all have one, so that a hard clip counts for all or for none.
+
+    A pooled metric cannot be cut down, and stays as it is.
+    """
     samples = {one: one.sample(metric) for one in systems if has_value(one.result, metric)}
     held = [sample.counts > 0 for sample in samples.values() if sample is not None]
     common = np.all(held, axis=0)
@@ -142,10 +145,9 @@ def _scores(metric: str, systems: Sequence[System]) -> dict[str, Estimate]:
     for system in systems:
         own = system.result.metrics.get(metric, MetricResult(value=None, reason="not scored"))
         score = Estimate(**{field: getattr(own, field) for field in Estimate.model_fields})
-        if (sample := samples.get(system)) is not None and not common[sample.clip].all():
-            score = Estimate(value=None, reason="it has no value on just the clips that all systems share")
-            if own.additive and common.any():
-                score = estimate_of(sample.where(common[sample.clip]), own.bounds)
+        sample = samples.get(system)
+        if sample and own.additive and common.any() and not common[sample.clip].all():
+            score = estimate_of(sample.where(common[sample.clip]), own.bounds)
         scores[system.result.name] = score
     return scores
 

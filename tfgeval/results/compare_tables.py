@@ -21,11 +21,12 @@ def comparison_tables(comparison: Comparison, form: Format) -> list[Table]:
 def score_notes(comparison: Comparison) -> list[str]:
     remarks: dict[str, list[str]] = {}
     for name, scores in comparison.scores.items():
-        clips = max(score.clips for score in scores.values())
-        if 0 < clips < len(comparison.clips):
-            remarks.setdefault(f"on the {counted(clips, 'clip')} where every system has a value", []).append(
-                name
-            )
+        counts = {score.clips for score in scores.values() if score.value is not None}
+        if len(counts) > 1:
+            remarks.setdefault("each system's score is on other clips", []).append(name)
+        elif 0 < (clips := max(counts)) < len(comparison.clips):
+            remark = f"on the {counted(clips, 'clip')} where every system has a value"
+            remarks.setdefault(remark, []).append(name)
         for reason in dict.fromkeys(score.ci_reason for score in scores.values() if score.ci_reason):
             remarks.setdefault(reason.rstrip("."), []).append(name)
     return [*comparison.notes, *(f"{', '.join(names)}: {remark}." for remark, names in remarks.items())]

@@ -123,9 +123,20 @@ def difference(metric: str, first: System, second: System) -> Difference:
         return Difference(about, about.value or 0.0, other.value or 0.0)
     if about.additive:
         return between(about, *_common_rows(before, after))
-    if not np.array_equal(before.counts > 0, after.counts > 0):
+    if np.array_equal(before.counts > 0, after.counts > 0):
+        return between(about, before, after)
+    if not (_mean_of_clips(metric, first.result, before) and _mean_of_clips(metric, second.result, after)):
         raise NotComparable("it is pooled over all clips, and the clips differ")
-    return between(about, before, after)
+    return between(
+        about, before.where(after.counts[before.clip] > 0), after.where(before.counts[after.clip] > 0)
+    )
+
+
+def _mean_of_clips(metric: str, result: Result, sample: Sample) -> bool:
+    """Whether pooling came to the mean of the clips' own values, so that clips may be left out."""
+    means = sample.clip_means()
+    own = np.array([result.clips[name].metrics.get(metric) for name in means], float)
+    return bool(np.allclose(own, list(means.values()), rtol=0, atol=1e-5 * np.abs(sample.value).max()))
 
 
 def between(about: MetricResult, before: Sample, after: Sample) -> Difference:

@@ -162,7 +162,10 @@ def _steps(metric: str, rule: Rule, old: System, new: System, lost_frames: float
         return [plain, *limits]
     if lost := unmeasured_clips(metric, old.result, new.result, lost_frames):
         message = f"measured on less than before in {counted(len(lost), 'clip')}"
-        limits.append(Check(name=f"{metric} coverage", status="failed", message=message, clips=lost))
+        # Pooling may leave out a clip whose evidence is weak, and noise decides that.
+        sure = about.additive or 2 * len(lost) > about.clips
+        status: Status = "failed" if sure else "unclear"
+        limits.append(Check(name=f"{metric} coverage", status=status, message=message, clips=lost))
     own = None if about.additive else _on_own_values(metric, old.result, new.result)
     try:
         found = difference(metric, old, new)

@@ -15,6 +15,8 @@ from typing import Literal
 
 Format = Literal["text", "markdown", "csv", "latex"]
 MISSING = "\N{EN DASH}"
+MOST_DECIMALS = 6
+"""A value that needs more is written with an exponent."""
 LATEX_ROWS = 36
 """A float cannot break across pages, so a longer table becomes several."""
 
@@ -45,7 +47,7 @@ def number(
     """A value with fixed decimals and any interval. `sign="+"` is for differences."""
     if value is None:
         return Cell(MISSING)
-    shape = f"{sign}z.{digits}f"
+    shape = f"{sign}z.{digits}f" if digits <= MOST_DECIMALS else f"{sign}z.3e"
     span = f" [{interval[0]:{shape}}, {interval[1]:{shape}}]" if interval else ""
     return Cell(f"{value:{shape}}{span}", value)
 

@@ -47,7 +47,7 @@ function draw(card, title, traces, { xaxis = {}, yaxis = {}, ...layout }) {
 }
 
 function cell(value, digits) {
-  const td = make("td", { className: "number" }, typeof value === "number" ? value.toFixed(digits) : "–");
+  const td = make("td", { className: "number" }, typeof value !== "number" ? "–" : digits > 6 ? value.toExponential(3) : value.toFixed(digits));
   td.dataset.sort = typeof value === "number" ? value : "";
   if (typeof value === "string") td.title = value;
   return td;
