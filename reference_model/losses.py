@@ -15,9 +15,10 @@ ENTROPY_WEIGHT = 1e-4
 ATTENTION_WEIGHT = 1e-4
 
 
-def depth_loss(depth: Tensor, labels: Tensor, scale: Tensor) -> Tensor:
-    """Eq. 10, over the rays that have a label."""
-    labelled = labels != 0
+def depth_loss(rendering: Rendering, labels: Tensor, scale: Tensor) -> Tensor:
+    """Eq. 10, over the rays that have a label and meet something."""
+    assert rendering.shape
+    depth, labelled = rendering.shape.depth, (labels != 0) & (rendering.opacity > 0)
     return ((scale * depth - labels) * labelled).square().sum() / labelled.sum().clamp(min=1)
 
 

@@ -32,7 +32,7 @@ class Shape:
     """What the losses ask of each ray, beside its colour."""
 
     depth: Tensor
-    """Eq. 8."""
+    """Eq. 8, divided by the opacity. Undivided, it asks mainly for opacity, and the nearest cells harden."""
     spread: Tensor
     """The variance of the depth at which the ray ends, times the square of its opacity."""
     audio_attention: Tensor
@@ -87,7 +87,7 @@ def render_rays(
     if not training:
         return Rendering(totals.T, opacity, count)
     beyond, squares, attention = totals[3:]
-    depth = beyond + opacity * (first + nearest * STEP)
+    depth = first + nearest * STEP + beyond / opacity.clamp(min=1e-3)
     return Rendering(totals[:3].T, opacity, count, Shape(depth, opacity * squares - beyond**2, attention))
 
 

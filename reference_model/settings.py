@@ -65,8 +65,8 @@ class Settings(Typed):
 
 
 _CPU = Settings(
-    coarse_steps=6000,
-    fine_steps=600,
+    coarse_steps=5000,
+    fine_steps=500,
     rays=4096,
     frames=48,
     fine_rays=2048,
@@ -77,7 +77,7 @@ _CPU = Settings(
     momentum=0.9,
     shell=0.05,
     occupancy_decay=0.88,
-    thinness_weight=0.2,
+    thinness_weight=0.5,
     cutoff=1e-2,
     checkpoint_steps=1000,
 )

@@ -13,8 +13,10 @@ from reference_model.renderer import Rays, per_sample
 
 FINE_RATES = (0.09, 0.05)
 """At the start and the end of the fine stage, as shares of the first rates."""
-SLOW_RATE = 1e-4
-"""For the depth scale and the frame codes."""
+CODE_RATE = 1e-4
+SCALE_RATE = 2e-6
+"""The labels share the scene's unit. A scale that moved faster would excuse a surface in the wrong place."""
+SETTLING_STEPS = 100
 REFRESH_FRAMES = 32
 REFRESH_POINTS = 16_384
 
@@ -26,12 +28,13 @@ class Trainer:
         self.coarse_steps, self.fine_steps = settings.steps(sampler.count)
         grids = list(model.field.triplane.parameters())
         networks = [p for p in model.field.parameters() if not any(p is grid for grid in grids)]
-        self.rates = [settings.grid_rate, settings.network_rate, settings.audio_rate, SLOW_RATE]
+        self.rates = [settings.grid_rate, settings.network_rate, settings.audio_rate, CODE_RATE, SCALE_RATE]
         groups = [
             grids,
             [*networks, *model.lips.parameters()],
             model.audio.parameters(),
-            [model.codes, model.depth_scale],
+            [model.codes],
+            [model.depth_scale],
         ]
         self.optimiser = torch.optim.AdamW(
             [{"params": group} for group in groups],
@@ -51,6 +54,10 @@ class Trainer:
         losses = self.losses(batch, fine, random)
         for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
             group["lr"] = rate * self._rate_share(number)
+        settled = min(number / SETTLING_STEPS, 1)  # a surface must find its place before it hardens
+        losses["total"] = losses["total"] + settled * self.model.settings.thinness_weight * losses.pop(
+            "spread"
+        )
         self.optimiser.zero_grad()
         if losses["total"].requires_grad:
             losses["total"].backward()
@@ -74,9 +81,9 @@ class Trainer:
         losses = {"colour": nn.functional.mse_loss(colours, real)}
         assert rendering.shape
         total = losses["colour"] + regularisers(rendering, labels != 0)
-        total = total + settings.thinness_weight * rendering.shape.spread.mean()
+        losses["spread"] = rendering.shape.spread.mean()
         if settings.depth and not fine:
-            losses["depth"] = depth_loss(rendering.shape.depth, labels, model.depth_scale)
+            losses["depth"] = depth_loss(rendering, labels, model.depth_scale)
             total = total + settings.depth_weight * losses["depth"]
         if self.patch_loss and fine:
             losses["lpips"] = self.patch_loss(colours, real, self.sampler.patch_side)

@@ -100,7 +100,9 @@ def test_an_even_mist_follows_equations_1_and_8():
     weights = np.exp(-3 * 0.027 * k) * (1 - np.exp(-3 * 0.027))
     assert found.opacity.item() == pytest.approx(weights.sum(), rel=1e-5)
     assert found.colour[0].tolist() == pytest.approx([weights.sum() / 2] * 3, rel=1e-5)
-    assert found.shape.depth.item() == pytest.approx(weights @ (3.5 + 0.027 * (k + 0.5)), rel=1e-5)
+    assert found.shape.depth.item() == pytest.approx(
+        np.average(3.5 + 0.027 * (k + 0.5), weights=weights), rel=1e-5
+    )
 
 
 def test_harmonics_are_orthonormal():
