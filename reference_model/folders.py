@@ -10,14 +10,15 @@ from pathlib import Path
 from tfgeval.errors import InputError
 from tfgeval.files import read_text
 
-CONTENTS = ".avist-files"
-"""Lists what was written, so that only this is ever replaced."""
-
 
 @contextmanager
-def building(folder: Path) -> Iterator[Path]:
-    """Yield a scratch folder whose files, on success, take the place of an earlier output in `folder`."""
-    _replaceable(folder)
+def building(folder: Path, kind: str) -> Iterator[Path]:
+    """Yield a scratch folder whose files, on success, take the place of an earlier output of this kind.
+
+    A hidden file lists what was written, so that only this is ever replaced.
+    """
+    contents = folder / f".avist-{kind}"
+    _replaceable(folder, contents)
     scratch = folder / f".partial-{uuid.uuid4().hex}"
     existed = folder.exists()
     for abandoned in folder.glob(".partial-*/"):
@@ -26,9 +27,9 @@ def building(folder: Path) -> Iterator[Path]:
     try:
         yield scratch
         written = _files(scratch)
-        for name in _replaceable(folder):
+        for name in _replaceable(folder, contents):
             (folder / name).unlink()
-        (folder / CONTENTS).write_text(json.dumps(written), encoding="utf-8")
+        contents.write_text(json.dumps(written), encoding="utf-8")
         for name in written:
             (folder / name).parent.mkdir(exist_ok=True)
             (scratch / name).replace(folder / name)
@@ -48,13 +49,13 @@ def _files(folder: Path) -> list[str]:
     return sorted(shown, key=lambda name: (name.endswith((".json", ".toml")), name))
 
 
-def _replaceable(folder: Path) -> list[str]:
+def _replaceable(folder: Path, contents: Path) -> list[str]:
     """The files of an earlier output. Others may lie beside them, such as a result, but not alone."""
     if folder.is_file():
         raise InputError(f"{folder} is a file. Name a folder for the output.")
     present = _files(folder)
-    if (folder / CONTENTS).is_file():
-        earlier = set(json.loads(read_text(folder / CONTENTS)))
+    if contents.is_file():
+        earlier = set(json.loads(read_text(contents)))
         return [name for name in reversed(present) if name in earlier]
     if present:
         raise InputError(f"{folder} holds other files, such as {present[0]}. Name a new or empty folder.")

@@ -75,7 +75,7 @@ def prepare(
     if len(videos) > 1 and (file := options.blinks or options.speech):
         raise InputError(f"{file} describes one video, but {source} holds {len(videos)}. Pass that video.")
     face_model = read_face_model(options.face_model) if options.face_model else None
-    with building(Path(folder)) as scratch:
+    with building(Path(folder), "data") as scratch:
         work = _Work(scratch, options, runtime, progress)
         work.run(videos, face_model)
     return Dataset.open(folder)

@@ -75,7 +75,7 @@ class Renderer:
         `sounds` drives the takes that it names. The run keeps their own sound, to be scored against.
         """
         chosen = self.data.takes("test", takes)
-        with building(Path(run)) as scratch:
+        with building(Path(run), "run") as scratch:
             data = with_sounds(self.data, sounds, self.runtime, self.progress) if sounds else self.data
             for take in chosen:
                 real = data.pictures[take.start : take.stop]
@@ -95,7 +95,7 @@ class Renderer:
                 "Two --audio files have the same name, which their clips would share. Rename one."
             )
         takes = sorted(self.data.takes("test"), key=lambda take: -len(take.rows))
-        with building(Path(run)) as scratch:
+        with building(Path(run), "run") as scratch:
             jobs = [self._job(file, takes[index % len(takes)], speech) for index, file in enumerate(files)]
             return self._write(scratch, jobs, "cross-driven")
 

@@ -232,3 +232,8 @@ def test_a_damaged_model_is_named(trained, cli, tmp_path):
     (tmp_path / checkpoint.FILE).write_bytes((trained / checkpoint.FILE).read_bytes()[:50_000])
     status, _, error = cli("avist", "render", tmp_path, "-o", tmp_path / "run")
     assert (status, "is damaged" in error) == (2, True)
+
+
+def test_a_run_never_replaces_the_prepared_data(trained, prepared, cli):
+    status, _, error = cli("avist", "render", trained, "-o", prepared.folder)
+    assert (status, "holds other files" in error) == (2, True)
