@@ -144,9 +144,7 @@ def fast(bench):
     for label, run in (("cold", first), ("reference cached", second), ("warm", second)):
         ours = bench.score(run, reference, cache, "--protocol", "fast")
         speed = count / FPS / ours.seconds
-        print(
-            f"fast, {count} frames, {label}: {ours.seconds:.2f} s, {speed:.1f}x real time, {ours.gigabytes:.2f} GB"
-        )
+        print(f"fast, {count} frames, {label}: {ours.seconds:.2f} s, {speed:.1f}x real time")
     print(f"--help: {min(timed(['-m', 'tfgeval', '--help'], cache).seconds for _ in range(3)):.2f} s")
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 import subprocess
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -20,6 +21,8 @@ from tfgeval.media.write import write_sound, write_video
 from tfgeval.metrics import mcd, msd
 from tfgeval.metrics.wer import word_errors
 from tfgeval.networks.wav2vec2 import VOCABULARY
+
+needs_world = pytest.mark.skipif(not find_spec("pyworld"), reason="the speech extra is not installed")
 
 
 @pytest.fixture(scope="module")
@@ -85,6 +88,7 @@ def test_a_unit_step_in_one_coefficient_is_6_14_db():
     assert mcd.distortion(reference, reference + np.eye(24)[3])[1] == pytest.approx(6.141851)
 
 
+@needs_world
 def test_a_known_filter_gives_its_own_distortion(speech):
     """1 + a z^-1 in warped frequency has the mel-cepstrum a, -a^2 / 2, a^3 / 3, ..."""
     a, alpha = 0.3, cepstra.ALPHA
@@ -93,6 +97,7 @@ def test_a_known_filter_gives_its_own_distortion(speech):
     assert distortion(speech, filtered) == pytest.approx(expected, rel=0.05)
 
 
+@needs_world
 def test_volume_and_silence_do_not_count_but_timbre_does(speech):
     assert distortion(speech, speech) == 0
     assert distortion(speech, np.rint(speech * 2**14) / 2**15) < 0.3
@@ -100,6 +105,7 @@ def test_volume_and_silence_do_not_count_but_timbre_does(speech):
     assert distortion(speech, signal.lfilter(*signal.butter(2, 800, fs=RATE), speech)) > 4
 
 
+@needs_world
 def test_mcd_rises_with_noise(speech):
     noise = speech.std() * np.random.default_rng(2).standard_normal(len(speech))
     assert np.all(
@@ -107,6 +113,7 @@ def test_mcd_rises_with_noise(speech):
     )
 
 
+@needs_world
 def test_mcd_rises_with_noise_that_fills_the_pauses_of_long_speech(data):
     speech = np.concatenate([read_sound(path) for path in sorted(data.glob("grid/s1/*.mpg"))[:60:6]])
     noise = speech.std() * np.random.default_rng(2).standard_normal(len(speech))
@@ -114,10 +121,12 @@ def test_mcd_rises_with_noise_that_fills_the_pauses_of_long_speech(data):
     assert np.all(np.diff(values) > 1)
 
 
+@needs_world
 def test_a_sound_without_pauses_is_not_silence():
     assert len(cepstra.speech_steps(np.sin(np.arange(RATE) * 2 * np.pi / 80))) >= 196
 
 
+@needs_world
 def test_the_joins_of_long_sound_leave_no_mark(speech, monkeypatch):
     whole = analysed(speech)["cepstra"]
     monkeypatch.setattr(cepstra, "CHUNK_STEPS", 130)
@@ -125,6 +134,7 @@ def test_the_joins_of_long_sound_leave_no_mark(speech, monkeypatch):
 
 
 @pytest.mark.parametrize("samples", [np.zeros(0), np.ones(300), np.zeros(RATE), np.full(RATE, 0.1)])
+@needs_world
 def test_silence_has_no_cepstra(samples):
     with pytest.raises(Unmeasurable, match="silent"):
         analysed(samples)
@@ -161,6 +171,7 @@ def test_a_blank_parts_double_letters():
     assert decode(np.zeros((0, 32))) == []
 
 
+@needs_world
 def test_a_sound_file_and_a_video_score_alike(tmp_path, speech):
     muffled = signal.lfilter(*signal.butter(2, 800, fs=RATE), speech)
     write_sound(tmp_path / "real.wav", speech)
@@ -174,6 +185,7 @@ def test_a_sound_file_and_a_video_score_alike(tmp_path, speech):
     assert bare["msd"].value == pytest.approx(video["msd"].value)
 
 
+@needs_world
 def test_a_silent_video_does_not_borrow_a_perfect_voice(tmp_path, speech):
     frames = np.zeros((60, 32, 32, 3), np.uint8)
     write_video(tmp_path / "real.mkv", frames, sound=speech)

@@ -34,6 +34,8 @@ class Store:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        self.grown = False
+        """Whether anything was added, here or by a worker. A warm run need not list the folder."""
         self.failure: str | None = None
         """Why the latest write that failed did so. The caller still has its value."""
 
@@ -55,6 +57,7 @@ class Store:
         return arrays
 
     def put(self, key: str, arrays: Arrays) -> None:
+        self.grown = True
         try:
             with replacing(self._path(key)) as scratch, scratch.open("wb") as file:
                 np.savez(file, allow_pickle=False, **arrays)

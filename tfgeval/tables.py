@@ -53,21 +53,32 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", name.strip().casefold())
 
 
-def read_table(path: Path, required: Collection[str], aliases: Mapping[str, str] = {}) -> Iterator[Row]:
-    """The records below the first row that names all the `required` columns."""
+def read_table(
+    path: Path,
+    required: Collection[str],
+    aliases: Mapping[str, str] = {},
+    optional: Collection[str] | None = None,
+) -> Iterator[Row]:
+    """The records below the first row that names all the `required` columns.
+
+    With `optional`, no other column is kept, which is far quicker for a wide table.
+    """
     stream = io.StringIO(read_text(path, limits.TABLE_BYTES), newline=None)
     try:
         separator, skip, columns = _find_header(path, stream, required, aliases)
+        kept = columns if optional is None else [*required, *optional]
+        places = {name: place for place, name in enumerate(columns) if name in kept}
         stream.seek(0)
         reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
         header = next(islice(reader, skip - 1, None))
         for record in reader:
-            cells = [cell.strip() for cell in record]
-            if not any(cells) or record == header:  # joined files repeat their header
+            if not any(map(str.strip, record)) or record == header:  # joined files repeat their header
                 continue
-            named = dict(zip(columns, cells + [""] * len(columns), strict=False))
-            row = Row(path, reader.line_num, separator, named)
-            if any(cells[len(columns) :]):
+            record += [""] * (len(columns) - len(record))
+            row = Row(
+                path, reader.line_num, separator, {name: record[at].strip() for name, at in places.items()}
+            )
+            if any(map(str.strip, record[len(columns) :])):
                 raise row.error(f"more cells than columns. Put quotes around cells that hold {separator!r}.")
             yield row
     except csv.Error as error:

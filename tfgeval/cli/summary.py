@@ -10,7 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 from tfgeval.cli.terminal import console, printable
+from tfgeval.results.layout import counted
 from tfgeval.results.model import Estimate, Media, MetricResult, Result
+from tfgeval.results.tabular import number
 
 NOTICES_PER_CODE = 8
 _BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0", "reference": "near real", "none": ""}
@@ -42,7 +44,7 @@ def print_pairs(results: Sequence[Result]) -> None:
         if not result.clips:
             continue
         _heading(
-            out, result, "no problem found" if not result.notices else _count(len(result.notices), "notice")
+            out, result, "no problem found" if not result.notices else counted(len(result.notices), "notice")
         )
         table = _table("Clip", "Generated", "Reference", "Frames", "Sound")
         for name, clip in result.clips.items():
@@ -54,16 +56,12 @@ def print_pairs(results: Sequence[Result]) -> None:
         _print_notices(out, result, len(result.notices))
 
 
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
-
-
 def _heading(out: Console, result: Result, more: str) -> None:
     if result.clips:
         frames = sum(clip.frames for clip in result.clips.values())
         facts = [
-            _count(len(result.clips), "clip"),
-            *([_count(frames, "frame")] if frames else []),
+            counted(len(result.clips), "clip"),
+            *([counted(frames, "frame")] if frames else []),
             result.task,
             more,
         ]
@@ -85,7 +83,7 @@ def _add(table: Table, *cells: str) -> None:
 
 
 def _number(value: float | None, digits: int) -> str:
-    return "" if value is None else f"{value:z.{digits}f}"
+    return "" if value is None else number(value, digits).text
 
 
 def _interval(estimate: Estimate, digits: int) -> str:

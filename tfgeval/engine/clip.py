@@ -13,7 +13,7 @@ from tfgeval.engine.resolver import Resolver
 from tfgeval.engine.supply import own_track, sound_track
 from tfgeval.errors import NoValue, Unreadable
 from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, Side
-from tfgeval.files import digest_of
+from tfgeval.files import digest_of, file_digest
 from tfgeval.inspection import verdict as verdicts
 from tfgeval.inspection.thumbnails import Thumbnails
 from tfgeval.inspection.verdict import Strip, Verdict, judge
@@ -104,6 +104,9 @@ def _inspect_and_stream(
         insisted,
         *(material.reels[side].key for side in sides),
     )
+
+    if sound := material.item.reference_audio:
+        facts += (file_digest(sound.path), sound.start)
 
     def inspect() -> Arrays:
         resolver.stream([*groups, *([Thumbnails(side)] for side in sides)], batch_size, progress)

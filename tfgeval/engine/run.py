@@ -108,6 +108,7 @@ class Engine:
         self._workers = self._workers or self._stack.enter_context(
             executors.workers(self._jobs, self._scheduler)
         )
+        self.store.grown = True
         names = tuple(metric.name for metric in metrics)
         order = _Order(
             self._session,

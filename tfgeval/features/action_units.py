@@ -36,7 +36,7 @@ class ActionUnits(Feature):
 
 def read_openface(path: Path) -> Arrays:
     records: dict[float, list[float]] = {}
-    for row in read_table(path, ("frame", "success", *COLUMNS)):
+    for row in read_table(path, ("frame", "success", *COLUMNS), optional=("timestamp",)):
         if (frame := row.number("frame")) in records:
             raise row.error(f"frame {frame:g} comes twice. Keep the rows of one face and one clip.")
         stamp = row.number("timestamp") if "timestamp" in row.cells else 0.0

@@ -34,11 +34,10 @@ def describe(source: Source) -> str:
 
 
 class Downloader:
-    """Downloads for one run. It remembers which hosts are down, so each costs its time-out once."""
+    """`down` holds the hosts that did not answer, so that each costs its time-out once in a run."""
 
-    def __init__(self, progress: Progress | None = None) -> None:
-        self._progress = progress
-        self._down: set[str] = set()
+    def __init__(self, down: set[str], progress: Progress | None = None) -> None:
+        self._down, self._progress = down, progress
         self._wheels: tempfile.TemporaryDirectory[str] | None = None
         self._wheel_lock = threading.Lock()
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -79,9 +80,13 @@ class Runtime:
         path = self.weights.path(network.weights)
         if self.device != "cpu":
             return backends.on_torch(network.build(path), self.device)
+        return backends.on_onnx(self._graph(network, path), self.map)
+
+    def _graph(self, network: Network, path: Path) -> bytes:
+        if self._store is None:
+            return backends.export(network, path)
         key = digest_of("onnx", network.name, network.version, self.weights.checksum(network.weights))
-        kept = self._store.get(key) if self._store else None
-        graph = kept["graph"].tobytes() if kept else backends.export(network, path)
-        if self._store and not kept:
-            self._store.put(key, {"graph": np.frombuffer(graph, np.uint8)})
-        return backends.on_onnx(graph, self.map)
+        kept = self._store.fetch(
+            key, lambda: {"graph": np.frombuffer(backends.export(network, path), np.uint8)}
+        )
+        return kept["graph"].tobytes()

@@ -37,6 +37,7 @@ class Weights:
         self.folder = models_folder()
         self._download = download and os.environ.get("TFGEVAL_OFFLINE", "0") in ("", "0")
         self._found: dict[str, tuple[Path, str] | Unavailable] = {}
+        self._down: set[str] = set()
         for name, file in (overrides or {}).items():
             if name not in REGISTRY:
                 raise unknown("weights name", name, REGISTRY)
@@ -72,7 +73,7 @@ class Weights:
         wanted = sorted(set(names) - set(self._found))
         if not wanted:
             return
-        downloader = Downloader(progress)
+        downloader = Downloader(self._down, progress)
         try:
             with ThreadPoolExecutor(len(wanted)) as pool:
                 found = list(pool.map(lambda name: self._find(name, downloader), wanted))

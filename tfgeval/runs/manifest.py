@@ -49,7 +49,8 @@ def read_manifest(path: Path) -> tuple[list[Item], list[Notice]]:
     if unused := sorted(
         name for name in columns - set(_COLUMNS) if get_close_matches(name, _COLUMNS, cutoff=0.7)
     ):
-        message = f"{path}: these columns look misspelt, and are not used: {', '.join(unused)}. Known are: {', '.join(_COLUMNS)}."
+        message = f"{path}: these columns look misspelt, and are not used: {', '.join(unused)}. "
+        message += f"Known are: {', '.join(_COLUMNS)}."
         notices.append(Notice(code="unused_columns", message=message))
     return [items[name] for name in sorted(items)], notices
 

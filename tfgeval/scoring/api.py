@@ -155,4 +155,5 @@ def _store(cache: bool) -> Iterator[Store]:
     try:
         yield store
     finally:
-        store.trim(limit)
+        if store.grown:
+            store.trim(limit)
