@@ -275,9 +275,7 @@ def test_a_run_is_scored_beside_its_reference(checkpoints, ours, frames, sound, 
     )
     metrics = [result.metrics[name] for name in names]
     assert [metric.value for metric in metrics] == pytest.approx(our_scores(ours, lips, sound))
-    assert [metric.reference.value for metric in metrics] == pytest.approx(
-        our_scores(ours, lips, sound[::-1])
-    )
+    assert [metric.reference for metric in metrics] == pytest.approx(our_scores(ours, lips, sound[::-1]))
     assert [notice.code for notice in result.notices].count("short_track") == 1
 
 
