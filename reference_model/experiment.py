@@ -15,12 +15,13 @@ from tfgeval.experiments.noise import Part
 from tfgeval.experiments.system import Corpus, Settings, Sounds, Split, last_seconds
 from tfgeval.files import digest_of, file_digest
 from tfgeval.media.write import write_video
+from tfgeval.networks import face_mesh
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 
-RAY_SECONDS = 2.5e-5
+RAY_SECONDS = 3.3e-5
 """To train on one ray, on one core."""
-PIXEL_SECONDS = 1.2e-6
+PIXEL_SECONDS = 1.4e-6
 USUAL_FRAMES, USUAL_SIZE = 7500, 450
 """For an estimate before the data are prepared."""
 _NO_PART_IN_THE_FRAMES = {"bars.py", "cli.py", "experiment.py"}
@@ -30,6 +31,8 @@ class Avist:
     name = "AVIST"
 
     def identity(self, weights: Weights, device: str) -> str:
+        weights.fetch(["alexnet", "yamnet", "wav2vec2", *face_mesh.WEIGHTS])
+        weights.fetch([_trunk(weights)])
         networks = ("wav2vec2", "yamnet", "face_mesh", _trunk(weights))
         return digest_of(_source_digest(), device, *map(weights.identity, networks))
 

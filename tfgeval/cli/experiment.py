@@ -1,0 +1,123 @@
+"""`tfgeval experiment`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer, echo
+
+from tfgeval.cli.output import show
+from tfgeval.cli.terminal import printable
+from tfgeval.errors import InputError
+
+if TYPE_CHECKING:
+    from tfgeval.experiments.sweep import Outcome, Sweep
+
+app = Typer(help="Run fixed experiments on the bundled model or on your own system.", no_args_is_help=True)
+
+LONGEST_LIMIT = 10**7
+
+
+@app.command("list")
+def list_experiments() -> None:
+    """Name the experiments."""
+    from tfgeval.experiments.protocol import shipped
+    from tfgeval.results.tabular import Table, render
+
+    rows = [[name, str(found.version), found.summary] for name, found in shipped().items()]
+    show(render([Table(["Name", "Version", "What varies"], rows)]))
+
+
+@app.command()
+def run(
+    name: Annotated[str, Argument(help="An experiment from `experiment list`, or a protocol file.")],
+    data: Annotated[
+        Path, Option(metavar="DIR", help="Videos of one speaker, or what `avist prepare` made of them.")
+    ],
+    output: Annotated[
+        Path, Option("-o", "--output", metavar="DIR", help="Experiments that share it share their cells.")
+    ],
+    system: Annotated[
+        str, Option(metavar="NAME|FILE", help="An installed system, or a file with your own command.")
+    ] = "avist",
+    noise: Annotated[
+        Path | None, Option(metavar="PATH", help="Recordings to mix in. By default pink noise.")
+    ] = None,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the cells and estimate the time.")] = False,
+    schedule: Annotated[
+        str | None, Option(metavar="NAME", help="Train this preset, not the protocol's: cpu or paper.")
+    ] = None,
+    test_seconds: Annotated[
+        float | None, Option(metavar="S", help="Hold out and score this much, not the protocol's split.")
+    ] = None,
+    time_limit: Annotated[
+        float | None, Option(metavar="S", help="Seconds for one cell. By default an hour or more.")
+    ] = None,
+    jobs: Annotated[int, Option(min=1, metavar="N", help="Cells at a time; they share the cores.")] = 1,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler whose workers see the same files.")
+    ] = None,
+    weights: Annotated[
+        list[str] | None, Option(metavar="NAME=FILE", help="Your own file for a network.")
+    ] = None,
+    device: Annotated[str, Option(metavar="D", help="auto, cpu, cuda or cuda:N.")] = "auto",
+) -> None:
+    """Run an experiment, or go on with it, and write its tables and figure."""
+    from tfgeval.experiments.protocol import load_experiment
+    from tfgeval.experiments.sweep import Sweep
+    from tfgeval.networks.weights import parse_overrides
+
+    if time_limit is not None and not 0 < time_limit <= LONGEST_LIMIT:
+        raise InputError(
+            f"--time-limit is {time_limit:g}. Give seconds, above 0 and up to {LONGEST_LIMIT:,}."
+        )
+    experiment = load_experiment(
+        name, schedule=schedule, test_seconds=test_seconds, held_out_seconds=test_seconds
+    )
+    overrides = parse_overrides(weights or [])
+    sweep = Sweep(
+        experiment, data, output, system=system, noise=noise, weights=overrides, device=device, dry=dry_run
+    )
+    if dry_run:
+        _list_cells(sweep, jobs)
+        return
+    outcomes = []
+    for outcome in sweep.run(jobs, scheduler, time_limit):
+        outcomes.append(outcome)
+        state = f"failed: {outcome.problem} See {outcome.places.log}" if outcome.problem else "done"
+        echo(printable(f"[{len(outcomes)}/{len(sweep.cells)}] {outcome.cell.label}: {state}"), err=True)
+    stated = {
+        "--data": data,
+        "-o": output,
+        "--system": None if system == "avist" else system,
+        "--noise": noise,
+        "--schedule": schedule,
+        "--test-seconds": test_seconds,
+        "--device": None if device == "auto" else device,
+    }
+    pairs = [*stated.items(), *(("--weights", pair) for pair in weights or [])]
+    words = [str(word) for pair in pairs if pair[1] is not None for word in pair]
+    _report(sweep, outcomes, ["tfgeval", "experiment", "run", name, *words])
+
+
+def _list_cells(sweep: "Sweep", jobs: int) -> None:
+    from tfgeval.experiments.tables import plan_table
+    from tfgeval.results.tabular import render
+
+    show(render([plan_table(sweep, jobs)]))
+
+
+def _report(sweep: "Sweep", outcomes: "list[Outcome]", command: list[str]) -> None:
+    from tfgeval.experiments.findings import findings_of
+    from tfgeval.experiments.tables import tables_of, write_report
+    from tfgeval.results.tabular import render
+
+    findings, folder = findings_of(sweep, outcomes), sweep.output / sweep.experiment.name
+    write_report(findings, folder, command)
+    failed = [outcome for outcome in outcomes if outcome.problem]
+    if len(failed) == len(outcomes):
+        raise InputError(
+            f"Every cell failed, the first because {failed[0].problem} See {failed[0].places.log}"
+        )
+    show(render(tables_of(findings, "text")))
+    again = f" {len(failed)} of {len(outcomes)} cells failed; run again to retry them." if failed else ""
+    echo(printable(f"The tables and the figure are in {folder}.{again}"), err=True)

@@ -1,0 +1,1 @@
+"""Fixed experiments: protocols, perturbations, sweeps and the timing of outside systems."""
