@@ -1,6 +1,6 @@
 """The `paper` protocol beside the stock packages, each as a whole process, on the demo at 450x450.
 
-    python benchmarks/paper_protocol.py [--frames 50] [--weights alexnet=FILE]
+    python -m benchmarks.paper_protocol [--frames 50] [--weights alexnet=FILE]
 
 Cold is with an empty cache, so it includes converting the networks. The second system then finds the
 reference cached. Networks whose makers' weights cannot be had get seeded ones, whose scores mean nothing.
@@ -8,15 +8,13 @@ reference cached. Networks whose makers' weights cannot be had get seeded ones, 
 
 import argparse
 import json
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.process import timed
+from tests import seeded
 from tfgeval.media.clip import Clip, View
 from tfgeval.media.sound import read_sound, to_pcm16
 from tfgeval.media.write import write_video
@@ -47,9 +45,6 @@ def write_clips(folder, count):
 
 
 def checkpoints(folder, given, real, made, pcm):
-    sys.path.insert(0, str(ROOT))
-    from tests import seeded
-
     spread = [frames[at] for frames in (real, made) for at in np.linspace(0, len(real) - 1, 3).astype(int)]
     makers = {
         "inception": lambda path: seeded.inception_checkpoint(path, spread),
@@ -68,25 +63,6 @@ def checkpoints(folder, given, real, made, pcm):
     return [f"{name}={file}" for name, file in {**files, "alexnet": weights.path("alexnet")}.items()]
 
 
-def timed(command, folder):
-    """The process's output, then its wall seconds, CPU seconds and peak gigabytes."""
-    environment = {**os.environ, "TFGEVAL_CACHE": str(folder / "cache")}
-    with (folder / "out").open("w") as out, (folder / "err").open("w") as err:
-        start = time.perf_counter()
-        process = subprocess.Popen([sys.executable, *command], stdout=out, stderr=err, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit((folder / "err").read_text()[-3000:])
-    cost = time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
-    return (folder / "out").read_text(), cost
-
-
-def report(label, cost, stock):
-    wall, cpu, memory = cost
-    times = f"{wall:6.1f} s ({stock[0] / wall:.2f}x)  CPU {cpu:6.1f} s ({stock[1] / cpu:.2f}x)"
-    print(f"{label:26} {times}  {memory:.2f} GB", flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--frames", type=int, default=50, help="at least 22")
@@ -98,30 +74,19 @@ def main():
             folder, parse_overrides(arguments.weights), *write_clips(folder, arguments.frames)
         )
         reference, first, second = (folder / f"{name}.mp4" for name in ("reference", "first", "second"))
-        ours = [
-            "-m",
-            "tfgeval",
-            "score",
-            "--ref",
-            reference,
-            "--protocol",
-            "paper",
-            "--device",
-            "cpu",
-            "--json",
-        ]
-        ours += [f"--weights={name}" for name in named]
-        text, stock_cost = timed(
-            [Path(__file__).with_name("paper_stock.py"), reference, first, *named], folder
+        script, cache = Path(__file__).with_name("paper_stock.py"), folder / "cache"
+        stock = timed([script, reference, first, *named], cache)
+        found = json.loads(stock.output.splitlines()[-1])
+        print(f"{'stock packages':26}{stock.beside(stock)}\n  seconds in each: {found['seconds']}")
+        command = ["-m", "tfgeval", "score", "--ref", reference, "--protocol=paper", "--device=cpu", "--json"]
+        cold, cached = (
+            timed([*command, *(f"--weights={n}" for n in named), run], cache) for run in (first, second)
         )
-        stock = json.loads(text.splitlines()[-1])
-        report("stock packages", stock_cost, stock_cost)
-        print("  seconds in each:", stock["seconds"])
-        text, cost = timed([*ours, first], folder)
-        report("tfgeval, cold", cost, stock_cost)
-        report("tfgeval, reference cached", timed([*ours, second], folder)[1], stock_cost)
-    for name, value in stock["values"].items():
-        print(f"{name:6} stock {value:.5f}  tfgeval {json.loads(text)['metrics'][name]['value']:.5f}")
+        print(
+            f"{'tfgeval, cold':26}{cold.beside(stock)}\n{'tfgeval, reference cached':26}{cached.beside(stock)}"
+        )
+    for name, value in found["values"].items():
+        print(f"{name:6} stock {value:.5f}  tfgeval {json.loads(cold.output)['metrics'][name]['value']}")
 
 
 if __name__ == "__main__":
