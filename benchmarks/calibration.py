@@ -47,7 +47,7 @@ def false_alarms(lengths, tolerances, sets):
     return 100 * np.mean(failed, axis=0)
 
 
-def main(trials=2000):
+def main(trials=1000):
     cases = [(link, clip_sd) for link in (0.8, 0.95) for clip_sd in (0, 1)]
     tolerances = (0.0, 0.1, 0.3)
     columns = [f"r={link}, clip sd={sd}" for link, sd in cases] + [f"tolerance {one}" for one in tolerances]
@@ -55,7 +55,7 @@ def main(trials=2000):
         [
             name,
             *(number(coverage(lengths, *case, trials), 1) for case in cases),
-            *(number(share, 1) for share in false_alarms(lengths, tolerances, trials // 40)),
+            *(number(share, 1) for share in false_alarms(lengths, tolerances, trials // 25)),
         ]
         for name, lengths in LENGTHS.items()
     ]
