@@ -74,17 +74,16 @@ def main():
             folder, parse_overrides(arguments.weights), *write_clips(folder, arguments.frames)
         )
         reference, first, second = (folder / f"{name}.mp4" for name in ("reference", "first", "second"))
-        script, cache = Path(__file__).with_name("paper_stock.py"), folder / "cache"
-        stock = timed([script, reference, first, *named], cache)
+        cache = folder / "cache"
+        stock = timed(["-m", "benchmarks.paper_stock", reference, first, *named], cache)
         found = json.loads(stock.output.splitlines()[-1])
         print(f"{'stock packages':26}{stock.beside(stock)}\n  seconds in each: {found['seconds']}")
         command = ["-m", "tfgeval", "score", "--ref", reference, "--protocol=paper", "--device=cpu", "--json"]
         cold, cached = (
             timed([*command, *(f"--weights={n}" for n in named), run], cache) for run in (first, second)
         )
-        print(
-            f"{'tfgeval, cold':26}{cold.beside(stock)}\n{'tfgeval, reference cached':26}{cached.beside(stock)}"
-        )
+        for label, cost in (("tfgeval, cold", cold), ("tfgeval, reference cached", cached)):
+            print(f"{label:26}{cost.beside(stock)}")
     for name, value in found["values"].items():
         print(f"{name:6} stock {value:.5f}  tfgeval {json.loads(cold.output)['metrics'][name]['value']}")
 

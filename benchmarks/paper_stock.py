@@ -1,6 +1,6 @@
 """The `paper` protocol's columns from the stock packages, one after another, as evaluation scripts run them.
 
-    python benchmarks/paper_stock.py REFERENCE GENERATED NAME=WEIGHTS...
+    python -m benchmarks.paper_stock REFERENCE GENERATED NAME=WEIGHTS...
 
 Its last line of output is JSON: each value, and the seconds that each package took. It needs `ffmpeg`.
 """
@@ -11,38 +11,18 @@ import time
 from pathlib import Path
 from unittest import mock
 
-import cv2
 import numpy as np
 import torch
 
-
-def read(path):
-    video, frames = cv2.VideoCapture(path), []
-    while (frame := video.read()[1]) is not None:
-        frames.append(cv2.cvtColor(frame, cv2.COLOR_BGR2RGB))
-    return frames
-
-
-def planes(frames):
-    return torch.from_numpy(np.stack(frames)).permute(0, 3, 1, 2).contiguous() / 255
+from benchmarks.picture_stock import lpips, planes, psnr, read, ssim
 
 
 def by_scikit_image(real, made):
-    from skimage.metrics import peak_signal_noise_ratio, structural_similarity
-
-    form = {"gaussian_weights": True, "use_sample_covariance": False, "channel_axis": 2}
-    return {
-        "psnr": np.mean(list(map(peak_signal_noise_ratio, real, made))),
-        "ssim": np.mean([structural_similarity(*pair, **form) for pair in zip(real, made, strict=True)]),
-    }
+    return {"psnr": psnr(real, made, {}), "ssim": ssim(real, made, {})}
 
 
 def by_lpips(real, made, weights):
-    from tfgeval.networks.lpips import lpips_module
-
-    net = lpips_module("alex", weights["alexnet"]).eval()
-    pairs = zip(real, made, strict=True)
-    return {"lpips": np.mean([net(planes([a]), planes([b]), normalize=True).item() for a, b in pairs])}
+    return {"lpips": lpips(real, made, {"alexnet": str(weights["alexnet"])})}
 
 
 def by_pytorch_fid(real, made, weights):

@@ -6,7 +6,9 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tfgeval
 from tests import seeded
+from tests.footage import save_frames
 from tfgeval.errors import InputError, Unavailable, Unmeasurable
 from tfgeval.features.base import GENERATED, Context, Frames
 from tfgeval.features.fan_points import FanPoints
@@ -16,6 +18,7 @@ from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.upstream import definitions
 from tfgeval.networks.weights import Weights
 from tfgeval.options import Options
+from tfgeval.store import Store, cache_folder
 
 face_alignment = pytest.importorskip("face_alignment", exc_type=ImportError)
 
@@ -36,7 +39,7 @@ def checkpoints(tmp_path_factory, frames, face_box):
 
 @pytest.fixture(scope="module")
 def ours(checkpoints):
-    return Runtime(Weights(checkpoints), "cpu")
+    return Runtime(Weights(checkpoints), "cpu", store=Store(cache_folder()))
 
 
 def package(checkpoints):
@@ -105,6 +108,14 @@ def test_landmarks_from_the_picture(ours, theirs, frames):
         (expected,) = theirs.get_landmarks(frames[0], [box])
     right, *wrong = (points_of(ours, [frames[0], *wrong_inputs(frames)]) != expected).any(axis=2).sum(axis=1)
     assert right == 0 and min(wrong) > 10
+
+
+def test_lmd_of_a_run(ours, checkpoints, frames, tmp_path):
+    real, made = save_frames(tmp_path / "real", frames), save_frames(tmp_path / "made", [frames[0]] * 2)
+    rows = tfgeval.score(made, real, metrics="lmd", weights=checkpoints, device="cpu").rows["lmd"]["made"]
+    first, second = (lips - lips.mean(axis=0) for lips in points_of(ours, frames)[:, 48:68])
+    assert rows.value == pytest.approx([0, np.linalg.norm(first - second, axis=1).mean()], rel=1e-5)
+    assert rows.value[1] > 0
 
 
 def test_the_makers_weights(need, runtime, talk):
