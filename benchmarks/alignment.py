@@ -54,7 +54,7 @@ def peak_megabytes(sound: Array, words: Words) -> float:
 
 
 def main() -> None:
-    minutes = float(sys.argv[1]) if sys.argv[1:] else 60
+    minutes = float(sys.argv[1]) if sys.argv[1:] else 15
     takes = [(read_sound(path), grid_words(path)) for path in sorted(data_folder().glob("grid/s1/*.mpg"))]
     swapped = [(sound, takes[number - 47][1]) for number, (sound, _) in enumerate(takes)]
     free = [(read_sound(path), None) for path in sorted(data_folder().glob("methods/reference/*.mp4"))]
@@ -67,7 +67,7 @@ def main() -> None:
     ]
     columns = ["Sound", "Aligned", "Word starts, median / 90% (ms)", "Times real time"]
     print(render([Table(columns, rows)], "markdown"), flush=True)
-    for length in (1, 6):
+    for length in (1, 4):
         print(f"Peak memory for {length} min: {peak_megabytes(*as_one(takes, length)):.0f} MB")
 
 

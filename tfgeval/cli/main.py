@@ -3,7 +3,6 @@
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -38,25 +37,21 @@ def build_app() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     )
     for name in COMMANDS:
-        if not find_spec(f"tfgeval.cli.{name}"):
-            continue
         module = import_module(f"tfgeval.cli.{name}")
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
             app.command(name)(module.command)
     for entry in entry_points(group="tfgeval.commands"):
-        if find_spec(entry.module):
-            app.add_typer(entry.load(), name=entry.name)
+        app.add_typer(entry.load(), name=entry.name)
     return app
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when a gate fails and 2 on bad input."""
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="backslashreplace"
-        )  # a name that the terminal lacks is no reason to stop
+        # A name that the terminal lacks is no reason to stop.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         build_app()(arguments, prog_name="tfgeval")
     except (InputError, NoValue) as error:
