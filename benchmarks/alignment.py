@@ -14,18 +14,21 @@ from benchmarks.takes import data_folder, grid_words
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features import sphinx
+from tfgeval.features.alignment import recognise
 from tfgeval.media.sound import RATE, read_sound
+from tfgeval.networks.runtime import Runtime
 from tfgeval.results.tabular import Table, render
 
 Words = list[tuple[float, str]]
 """Each with its true start."""
+RUNTIME = Runtime(device="cpu")
 
 
 def trial(name: str, clips: Sequence[tuple[Array, Words | None]], fitting: bool = True) -> list[str]:
     errors, aligned, began = [], 0, time.process_time()
     for sound, words in clips:
         try:
-            phones = sphinx.align(sound, words and [word for _, word in words])
+            phones = sphinx.align(sound, [word for _, word in words]) if words else recognise(RUNTIME, sound)
         except Unmeasurable:
             continue
         aligned += 1
@@ -58,6 +61,7 @@ def main() -> None:
     takes = [(read_sound(path), grid_words(path)) for path in sorted(data_folder().glob("grid/s1/*.mpg"))]
     swapped = [(sound, takes[number - 47][1]) for number, (sound, _) in enumerate(takes)]
     free = [(read_sound(path), None) for path in sorted(data_folder().glob("methods/reference/*.mp4"))]
+    recognise(RUNTIME, takes[0][0])  # loads the models
     rows = [
         trial("GRID takes, with their words", takes),
         trial("with another take's words", swapped, fitting=False),

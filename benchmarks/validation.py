@@ -29,9 +29,9 @@ Results = dict[str, Result]
 
 
 def is_costly(metric: Metric) -> bool:
-    """Whether it runs a network other than the face mesh."""
+    """Whether it runs a network other than the face mesh, on clips with transcripts."""
     features = closure(metric.inputs, Options())
-    return any(set(feature.weights(Options())) - set(WEIGHTS) for feature in features)
+    return any(set(feature.weights(Options())) - {*WEIGHTS, "whisper"} for feature in features)
 
 
 def can_respond(metric: Metric, fault: Fault) -> bool:

@@ -210,3 +210,12 @@ def test_wer_pools_the_words_of_all_clips(tmp_path, need):
     spoken = result.clips["said"].metrics["wer"]
     assert spoken <= 25 and result.clips["mute"].metrics["wer"] == 100
     assert result.metrics["wer"].value == pytest.approx((8 * spoken + 2 * 100) / 10)
+
+
+def test_wer_is_null_for_a_transcript_in_another_language(tmp_path, need):
+    need("wav2vec2")
+    write_sound(tmp_path / "generated/said.wav", np.zeros(RATE))
+    (tmp_path / "text").mkdir()
+    (tmp_path / "text/said.txt").write_text("Morgen fahren wir zusammen nach Hause, weil es regnet.")
+    score = tfgeval.score(tmp_path, metrics=["wer"]).metrics["wer"]
+    assert score.value is None and "not English" in score.reason

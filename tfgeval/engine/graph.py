@@ -7,7 +7,7 @@ from typing import Any
 
 from tfgeval.engine.material import READING_VERSION
 from tfgeval.features.base import GENERATED, REFERENCE, Feature, FrameFeature, Maybe, PairFeature
-from tfgeval.features.sources import MeshFile, SamePerformance, Source, Transcript
+from tfgeval.features.sources import MeshFile, NoTranscript, SamePerformance, Source, Transcript
 from tfgeval.files import file_digest
 from tfgeval.metrics.base import Metric
 from tfgeval.networks.weights import Weights
@@ -77,6 +77,7 @@ class Holdings:
     reference: bool = True
     pictures: bool = True
     transcripts: bool = True
+    untranscribed: bool = True
 
     def allow(self, feature: Feature, options: Options) -> bool:
         """Whether the run could have the feature at all."""
@@ -85,6 +86,7 @@ class Holdings:
             isinstance(feature, PairFeature | SamePerformance) and not in_step,
             isinstance(feature, MeshFile if self.pictures else FrameFeature | PairFeature),
             isinstance(feature, Transcript) and not self.transcripts,
+            isinstance(feature, NoTranscript) and not self.untranscribed,
             getattr(feature, "side", None) == REFERENCE and not self.reference,
         )
         return not any(lacking) and all(self.allow(child, options) for child in feature.inputs(options))

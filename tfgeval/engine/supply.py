@@ -33,15 +33,16 @@ def supply(source: sources.Source, material: Material, verdict: Verdict) -> Supp
     if side == REFERENCE and REFERENCE not in material.reels:
         raise Unmeasurable(material.out_of_step)
     other_speech = material.out_of_step or verdict.other_speech
+    text = None if side == REFERENCE and other_speech else material.item.text
     match source:
         case sources.Sound():
             return _sound(sound_track(material, source.side), material)
         case sources.OwnSound():
             return _sound(own_track(material, source.side), material)
         case sources.Transcript():
-            return _file(
-                None if side == REFERENCE and other_speech else material.item.text, "a transcript in text/"
-            )
+            return _file(text, "a transcript in text/")
+        case sources.NoTranscript():
+            return _true_unless("there is a transcript" if text else None)
         case sources.MeshFile():
             path = material.reels[source.side].clip.path
             return _file(path if path.suffix.lower() == MESH else None, "a mesh sequence (.npy)")

@@ -14,11 +14,16 @@ from tfgeval.features import acoustics, cues, mfa, sphinx
 from tfgeval.features.base import GENERATED, REFERENCE, Context, CorpusFeature, Feature, Maybe, Side
 from tfgeval.features.phones import PAUSE, UNKNOWN, Phone, nearest_all
 from tfgeval.features.same_track import SameTrack
-from tfgeval.features.sources import Sound, Transcript
+from tfgeval.features.sources import NoTranscript, Sound, Transcript
 from tfgeval.features.textgrid import Tiers, is_textgrid, read_tiers
-from tfgeval.features.transcript import read_transcript, spoken_words
+from tfgeval.features.transcript import read_transcript, read_words
 from tfgeval.media.sound import RATE
+from tfgeval.networks import whisper
+from tfgeval.networks.runtime import Runtime
 from tfgeval.options import Options
+
+LEAST_ENGLISH = 0.5
+"""The chance of English from which speech without a transcript is recognised."""
 
 _FAILED = "failed"
 _LEFT_TO_REFERENCE = {"borrowed": np.array(True)}
@@ -47,29 +52,53 @@ class Alignment(Feature):
 
 
 @dataclass(frozen=True)
+class LanguageCheck(Feature):
+    """Stands for the weights that tell English from other speech, which a transcript makes needless."""
+
+    side: Side
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return NoTranscript(self.side), Sound(self.side)
+
+    def weights(self, options: Options) -> tuple[str, ...]:
+        return (whisper.NETWORK.weights,)
+
+    def compute(self, context: Context, *_inputs: Any) -> Arrays:
+        return {"needed": np.array(True)}
+
+
+@dataclass(frozen=True)
 class BySphinx(Feature):
     """An alignment, or the reason why it `failed`, or a mark that it is to be `borrowed`."""
 
     side: Side
-    version = 2
+    version = 3
 
     def inputs(self, options: Options) -> tuple[Feature, ...]:
-        track = (Maybe(SameTrack()),) if self.side == GENERATED else ()
-        return Maybe(Sound(self.side)), Maybe(Transcript(self.side)), *track
+        return Maybe(LanguageCheck(self.side)), *_material(self.side)
 
     def compute(
-        self, context: Context, samples: Any, text: Path | None, track: Arrays | None = None
+        self, context: Context, _check: Any, samples: Any, text: Path | None, track: Arrays | None = None
     ) -> Arrays:
         def align() -> Arrays:
-            words = spoken_words(read_transcript(text)) if text else None
+            if text is None:
+                return as_arrays(recognise(context.runtime, samples))
+            if not (words := read_words(text)):
+                raise Unmeasurable("the transcript holds no words; write them in, or delete it")
             return as_arrays(sphinx.align(samples, words))
 
         return _or_reason(lambda: _without_aligner(samples, text, track) or align())
 
 
 @dataclass(frozen=True)
-class ByMfa(CorpusFeature, BySphinx):
+class ByMfa(CorpusFeature):
     """The same by the Montreal Forced Aligner."""
+
+    side: Side
+    version = 2
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return _material(self.side)
 
     def settings(self, options: Options) -> tuple[str, ...]:
         return "mfa_model", "mfa_dictionary"
@@ -82,6 +111,18 @@ class ByMfa(CorpusFeature, BySphinx):
             for number, tiers in zip(waiting, aligned, strict=True):
                 outcomes[number] = _or_reason(partial(_after_mfa, tiers, clips[number][0]))
         return list(outcomes)
+
+
+def recognise(runtime: Runtime, samples: Array) -> list[Phone]:
+    """The phones of speech without a transcript, where it is English."""
+    return sphinx.align(
+        samples, None, lambda stretch: bool(whisper.language_chances(runtime, stretch)[0] >= LEAST_ENGLISH)
+    )
+
+
+def _material(side: Side) -> tuple[Feature, ...]:
+    track = (Maybe(SameTrack()),) if side == GENERATED else ()
+    return Maybe(Sound(side)), Maybe(Transcript(side)), *track
 
 
 def as_arrays(phones: Sequence[Phone]) -> Arrays:

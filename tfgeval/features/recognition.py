@@ -9,6 +9,7 @@ from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, Context, Feature
 from tfgeval.features.sources import OwnSound, Transcript
+from tfgeval.features.sphinx import check_english
 from tfgeval.features.transcript import read_words, spoken_words
 from tfgeval.networks import wav2vec2
 from tfgeval.options import Options
@@ -18,14 +19,15 @@ from tfgeval.options import Options
 class Written(Feature):
     """`words`: what the generated clip should say."""
 
+    version = 2
+
     def inputs(self, options: Options) -> tuple[Feature, ...]:
         return (Transcript(GENERATED),)
 
     def compute(self, context: Context, path: Path) -> Arrays:
         if not (words := read_words(path)):
             raise Unmeasurable("the transcript holds no words")
-        if sum(not word.isascii() for word in words) > len(words) / 2:
-            raise Unmeasurable("the transcript is not English, the only language that the recogniser knows")
+        check_english(words, "the recogniser knows no other language")
         return {"words": np.array(words)}
 
 

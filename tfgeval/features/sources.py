@@ -39,6 +39,13 @@ class Transcript(Source):
 
 
 @dataclass(frozen=True)
+class NoTranscript(Source):
+    """True where the side has no `Transcript`; else it has no value."""
+
+    side: Side
+
+
+@dataclass(frozen=True)
 class MeshFile(Source):
     """The path of a clip that is a mesh sequence (`.npy`)."""
 

@@ -7,7 +7,7 @@ where its phones explain the sound nearly as well as any others would.
 import re
 import threading
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features import acoustics
-from tfgeval.features.acoustics import NOT_SPEECH, PHONES, STEP
+from tfgeval.features.acoustics import HOP, NOT_SPEECH, PHONES, STEP
 from tfgeval.features.phones import UNKNOWN, Phone
 
 WORST_MISFIT, WORST_RECOGNISED = 3.45, 2.25
@@ -42,12 +42,19 @@ class _Word(NamedTuple):
     """Each with its first step, and the step after its last."""
 
 
-def align(samples: Array, words: Sequence[str] | None = None) -> list[Phone]:
-    """The phones of 16 kHz sound, without the pauses. Speech that cannot be placed is `UNKNOWN`."""
+def align(
+    samples: Array, words: Sequence[str] | None = None, is_english: Callable[[Array], bool] | None = None
+) -> list[Phone]:
+    """The phones of 16 kHz sound, without the pauses. Speech that cannot be placed is `UNKNOWN`.
+
+    The recogniser finds English words in any language, so without `words` pass `is_english` for a stretch.
+    """
+    if words:
+        check_english(words, "pass --aligner mfa with a model of its language")
     with _decoding:
         reader = _Follower(words) if words else _Recogniser()
         phones: list[Phone] = []
-        heard = placed = 0.0
+        heard = placed = foreign = 0.0
         for first, bands in acoustics.stretches(samples):
             cepstra = acoustics.cepstra(bands)
             scores = acoustics.phone_scores(cepstra)
@@ -55,16 +62,33 @@ def align(samples: Array, words: Sequence[str] | None = None) -> list[Phone]:
                 continue
             seconds = acoustics.speaking(scores).sum() * STEP
             heard += seconds
-            if found := reader.read(cepstra, scores):
+            english = not is_english or is_english(samples[first * HOP : (first + len(bands)) * HOP])
+            foreign += 0 if english else seconds
+            if english and (found := reader.read(cepstra, scores)):
                 phones += _phones(found, scores, first)
                 placed += seconds
             else:
                 phones.append(Phone(first * STEP, (first + len(bands)) * STEP, UNKNOWN, -1))
     if not heard:
         raise acoustics.no_speech(len(samples) / acoustics.RATE)
+    if foreign > heard / 2:
+        raise Unmeasurable(
+            f"{foreign:.1f} of {heard:.1f} s of speech are not English; "
+            "add a transcript in text/, and pass --aligner mfa with a model of its language"
+        )
     if placed < heard / 2:
         raise Unmeasurable(reader.failure.format(f"{placed:.1f} of {heard:.1f} s of speech"))
     return phones
+
+
+def check_english(words: Sequence[str], advice: str) -> None:
+    """Raises `Unmeasurable` where the dictionary lacks more words than names and typos explain."""
+    with _decoding:
+        foreign = sum(
+            not (word.isascii() and _decoder(recognising=False).lookup_word(word)) for word in words
+        )
+    if foreign > min(len(words) / 2, 1.5 + len(words) / 8):
+        raise Unmeasurable(f"{foreign} of the transcript's {len(words)} words are not English; {advice}")
 
 
 class _Recogniser:
@@ -92,12 +116,6 @@ class _Follower:
         entries = {word: _entry(self._decoder, word) for word in set(words)}
         self._words = [entries[word] for word in words]
         self._place, self._skip = 0, LEAST_SKIP
-        foreign = sum(entries[word] != word for word in words)
-        if foreign > min(len(words) / 2, 1.5 + len(words) / 8):
-            raise Unmeasurable(
-                f"{foreign} of the transcript's {len(words)} words are not English; "
-                "pass --aligner mfa with a model of its language"
-            )
 
     def read(self, cepstra: Array, scores: Array) -> list[_Word] | None:
         most = round(len(cepstra) * STEP * WORDS_A_SECOND)

@@ -23,6 +23,11 @@ Forward = Callable[..., tuple[Array, ...]]
 """Takes one sequence of items per input; returns one stacked array per output."""
 Mapper = Callable[[Callable[[Any], Any], Iterable[Any]], list[Any]]
 
+# Users can act on none of what building and tracing a network say. This happens on worker threads,
+# where `catch_warnings` is not safe.
+warnings.filterwarnings("ignore", module=r"torch\.onnx|torchvision\.models|_tfgeval_|tfgeval\.networks")
+warnings.filterwarnings("ignore", message=r".* the trace ")
+
 
 @dataclass(frozen=True)
 class Network:
@@ -74,8 +79,7 @@ def export(network: Network, path: Path) -> bytes:
     names = [f"input{index}" for index in range(len(example))]
     axes = {name: {axis + 1: f"{name}_{axis}" for axis in network.free_axes} for name in names}
     graph: Any = io.BytesIO()
-    with warnings.catch_warnings(), torch.no_grad():
-        warnings.simplefilter("ignore")
+    with torch.no_grad():
         module = network.build(path).eval()
         torch.onnx.export(
             module, example, graph, input_names=names, dynamic_axes=axes, opset_version=17, dynamo=False

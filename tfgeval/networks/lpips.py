@@ -1,6 +1,5 @@
 """LPIPS 0.1 (Zhang et al., 2018), from the makers' package, on trunk weights from the registry."""
 
-import warnings
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -21,9 +20,7 @@ def lpips_module(trunk: Trunk, path: Path) -> "torch.nn.Module":
     import lpips
     import torch
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # it calls torchvision with an argument that is deprecated
-        module = lpips.LPIPS(net=trunk, pnet_rand=True, verbose=False)
+    module = lpips.LPIPS(net=trunk, pnet_rand=True, verbose=False)
     features = torch.nn.ModuleDict({n: m for part in module.net.children() for n, m in part.named_children()})
     fill(torch.nn.ModuleDict({"features": features}), load_state(path), path)
     return module.requires_grad_(False)

@@ -76,6 +76,7 @@ def with_weights(plan: Plan, weights: Weights, progress: Progress | None) -> Pla
         reference=any(item.reference for item in items),
         pictures=any(item.generated.path.suffix.lower() not in _WITHOUT_PICTURES for item in items),
         transcripts=any(item.text for item in items),
+        untranscribed=not all(item.text for item in items),
     )
     names, _ = _fetch(plan.protocol, weights, progress, holdings)
     return Plan(plan.run, plan.protocol.model_copy(update={"metrics": names}))
