@@ -103,6 +103,9 @@ def headline(bench):
     reference, first, second = bench.clips(300)
     stock, cache = bench.stock(first, reference, HEADLINE), bench.new_cache()
     print(f"{HEADLINE} on 300 frames\n{'stock script':32}{stock.beside(stock)}")
+    ours = bench.score(first, reference, bench.new_cache(), "--metrics", HEADLINE)
+    print(f"{'cold, converting the networks':32}{ours.beside(stock)}")
+    bench.score(*bench.clips(3)[1::-1], cache, "--metrics", HEADLINE)  # leaves only the networks to reuse
     for label, run in (("cold", first), ("second system, reference cached", second), ("warm", first)):
         ours = bench.score(run, reference, cache, "--metrics", HEADLINE)
         print(f"{label:32}{ours.beside(stock)}")

@@ -1,5 +1,7 @@
 """The `tfgeval` command."""
 
+import atexit
+import gc
 import io
 import sys
 from importlib import import_module
@@ -49,6 +51,9 @@ def build_app() -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 when done, 1 when a gate fails and 2 on bad input."""
+    # Importing torch or numba makes millions of objects that stay. Searching them for cycles takes seconds.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A name that the terminal lacks is no reason to stop.
         sys.stdout.reconfigure(errors="backslashreplace")

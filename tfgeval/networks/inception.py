@@ -49,7 +49,8 @@ def _embedder(tensorflow: bool, path: Path) -> "torch.nn.Module":
             self.trunk = _trunk(tensorflow)
             fill(self.trunk, load_state(path), path)
             _fold_batch_norms(self.trunk.eval())
-            tile_convolutions(self.trunk, (64, 96, 128, 160, 192), any_size=False)
+            if torch.backends.cpu.get_cpu_capability() != "AVX512":  # there the plain form is the faster
+                tile_convolutions(self.trunk, (64, 96, 128, 160, 192), any_size=False)
 
         def forward(self, pixels: torch.Tensor) -> torch.Tensor:
             planes = pixels.permute(0, 3, 1, 2).float()

@@ -71,7 +71,8 @@ class TiledConvolution(nn.Module):
         self.from_points = [axis.evaluation(axis.step).T.float().contiguous() for axis in axes]
         both = torch.kron(*(axis.evaluation(axis.kernel) for axis in axes))
         taps = plain.weight.detach().permute(2, 3, 1, 0).flatten(0, 1)
-        self.kernels = torch.stack([torch.tensordot(point, taps.double(), 1).float() for point in both])
+        taps = taps.contiguous().double()
+        self.kernels = nn.Buffer(torch.stack([torch.tensordot(point, taps, 1).float() for point in both]))
 
     def forward(self, planes: Tensor) -> Tensor:
         height, width = planes.shape[2:] if self.any_size else map(int, planes.shape[2:])
