@@ -98,13 +98,12 @@ def _inspect_and_stream(
         return Verdict()
     sides = [side for side in material.reels if material.pictured(side)]
     insisted = "task" in material.context.options.model_fields_set
-    facts = (
+    facts: tuple[object, ...] = (
         material.clocks.shift,
         material.out_of_step,
         insisted,
         *(material.reels[side].key for side in sides),
     )
-
     if sound := material.item.reference_audio:
         facts += (file_digest(sound.path), sound.start)
 
