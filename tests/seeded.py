@@ -38,7 +38,9 @@ def calibrate(module, run):
 
 
 def saved(module, path):
-    torch.save({key.replace(".plain.", "."): tensor for key, tensor in module.state_dict().items()}, path)
+    """In the maker's format, without what tiling a convolution adds."""
+    state = {key: tensor for key, tensor in module.state_dict().items() if not key.endswith(".kernels")}
+    torch.save({key.replace(".plain.", "."): tensor for key, tensor in state.items()}, path)
     return path
 
 
