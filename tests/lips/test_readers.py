@@ -36,6 +36,11 @@ def test_text_is_read_out(typed, spoken):
     assert spoken_words(typed) == spoken.split()
 
 
+def test_a_recognisers_colours_are_not_words(tmp_path):
+    (tmp_path / "said.txt").write_text("\x1b[32mPut\x1b[0m the m\x1b[38;5;71map\x1b[0m")
+    assert read_words(tmp_path / "said.txt") == ["put", "the", "map"]
+
+
 def test_an_lrs_transcript_gives_only_its_sentence(tmp_path):
     path = put(tmp_path / "a.txt", "Text:  SO WE LEFT\nConf:  4\n\nWORD START END ASDSCORE\nSO 0.1 0.2 5.1\n")
     assert read_words(path) == ["so", "we", "left"]

@@ -17,6 +17,7 @@ LONGEST_NUMBER = 15
 
 _APOSTROPHES = dict.fromkeys(map(ord, "\u2018\u2019\u02bc\u00b4`"), "'")
 _ANNOTATION = re.compile(r"\[[^\[\]\n]{0,80}\]|<[^<>\n]{0,80}>|\{[^{}\n]{0,80}\}")
+_COLOUR_CODE = re.compile(r"\x1b\[[0-9;]*m")
 _LRS_TEXT = re.compile(r"\A\s*text:(.*)\n\s*conf:", re.IGNORECASE)
 _NUMBER = re.compile(
     r"(?P<currency>[$£€])?(?P<whole>[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]+)"
@@ -37,7 +38,7 @@ def read_words(path: Path) -> list[str]:
 def read_transcript(path: Path) -> str:
     """The text as written, without annotations such as `[laughs]`. Takes LRS's `Text:` files too."""
     if not is_textgrid(path):
-        text = "\n".join(read_text(path).splitlines())
+        text = "\n".join(_COLOUR_CODE.sub("", read_text(path)).splitlines())
         return _ANNOTATION.sub(" ", found[1] if (found := _LRS_TEXT.match(text)) else text)
     if (words := read_tiers(path).words) is None:
         raise Unmeasurable("the TextGrid has no tier named 'words'")
