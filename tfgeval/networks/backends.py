@@ -95,6 +95,7 @@ def on_onnx(graph: bytes, each: Mapper) -> Forward:
     onnxruntime.disable_telemetry_events()
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = 1
+    settings.enable_mem_pattern = False  # it takes a third more memory, and saves no time
     settings.log_severity_level = 3
     session = onnxruntime.InferenceSession(graph, settings, providers=["CPUExecutionProvider"])
     names = [node.name for node in session.get_inputs()]
