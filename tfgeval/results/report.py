@@ -46,7 +46,7 @@ def report(
         comparison=comparison,
         contrasts={(found.metric, found.system): found for found in comparison.contrasts},
         best={name: leaders(comparison, name) for name in comparison.about},
-        notes=score_notes(comparison) + contrast_notes(comparison),
+        notes=list(dict.fromkeys(score_notes(comparison) + contrast_notes(comparison))),
         notices=_notices(results, comparison.asked),
         lead=lead,
         worst=worst_frames(results, homes, lead, frames) if lead and frames else [],
