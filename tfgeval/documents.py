@@ -2,13 +2,16 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from tfgeval.errors import InputError, unknown
 from tfgeval.files import read_text
 from tfgeval.tables import column_key
+
+TypedFormat = Annotated[Literal[1], BeforeValidator(lambda typed: 1 if typed == "1" else typed)]
+"""The format version of a typed file. Like its other numbers, it may stand in quotes."""
 
 
 class Typed(BaseModel):

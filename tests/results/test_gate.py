@@ -157,6 +157,7 @@ def ruled(cli, tmp_path):
     [
         ("# no rule", 1),
         ("[metrics.psnr]\ntolerance = 2", 0),
+        ("format = '1'\n[metrics.psnr]\ntolerance = '2'", 0),
         ("[Metrics.PSNR]\r\nRelative-Tolerance = 0.1\r\n", 0),
         ("[metrics.psnr]\ngate = 'Never'", 0),
         ("[metrics.psnr]\nignore = true\nmin = 90", 0),

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import Field, field_validator, model_validator
 
 from tfgeval.arrays import Array
-from tfgeval.documents import Typed, read_model
+from tfgeval.documents import Typed, TypedFormat, read_model
 from tfgeval.errors import InputError, unknown
 from tfgeval.experiments import sources
 from tfgeval.experiments.noise import Part
@@ -33,7 +33,7 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 
 class SystemFile(Typed):
-    format: Literal[1] = 1
+    format: TypedFormat = 1
     name: str | None = None
     version: str | int = ""
     """Change it to have all cells redone, after a change to a file that the command does not name."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from tfgeval.documents import Typed
+from tfgeval.documents import Typed, TypedFormat
 from tfgeval.errors import InputError
 from tfgeval.results.comparable import metric_names
 from tfgeval.results.model import MetricResult, Result
@@ -47,7 +47,7 @@ class Rule(Typed):
 
 
 class Rules(Typed):
-    format: Literal[1] = 1
+    format: TypedFormat = 1
     lost_frames: Number = Field(0.1, ge=0, le=1)
     """The share of a clip that may go missing, or become unmeasurable as when its face is lost."""
     metrics: dict[str, Rule] = Field(default_factory=dict)
