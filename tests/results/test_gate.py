@@ -179,6 +179,7 @@ def test_rules(ruled, text, status, encoding):
         ("[metrics.psnr]\ntolerance = -1", "tolerance"),
         ("[metrics.psnr]\ntolerance = nan", "tolerance"),
         ("[metrics.psnr]\nmin = true", "min"),
+        ("[metrics.psnr]\nmin = '1,5'", "min"),
         ("[metrics.psnr]\nmin = 2\nmax = 1", "min is above max"),
         ("[metrics.psnr]\n[metrics.PSNR]", "two rules"),
         ("format = 2", "format"),
