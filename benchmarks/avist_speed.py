@@ -1,11 +1,14 @@
 """AVIST's kernels beside its plain torch back end: python benchmarks/avist_speed.py MODEL [THREADS]
 
-Both start from the same trained model and take turns. Figures are medians.
+For frames and steps, both start from the same trained model and take turns; figures are medians.
+Then each trains the `quick` preset from the start.
 """
 
 import sys
 import time
+from functools import partial
 from statistics import median
+from tempfile import TemporaryDirectory
 
 import torch
 
@@ -13,6 +16,7 @@ from reference_model.batches import Sampler
 from reference_model.performance import perform
 from reference_model.render import Renderer
 from reference_model.settings import PRESETS
+from reference_model.train import train
 from reference_model.trainer import Trainer
 
 TURNS = 3
@@ -46,8 +50,17 @@ def compare(title, renderers, make, repeats):
             with renderers[name].model.backend.running():
                 measured = [timed(work) for _ in range(repeats if turn else 1)]
             times[name] += measured if turn else []  # the first turn warms up
+    show(title, times)
+
+
+def whole_training(data, backend):
+    with TemporaryDirectory() as folder:
+        train(data, folder, PRESETS["quick"], backend=backend)
+
+
+def show(title, times):
     (wall, cpu), (plain_wall, plain_cpu) = (
-        [1000 * median(x) for x in zip(*times[name], strict=True)] for name in works
+        [1000 * median(x) for x in zip(*measured, strict=True)] for measured in times.values()
     )
     print(
         f"{title}: numba {wall:.0f} ms ({cpu:.0f} CPU), torch {plain_wall:.0f} ms ({plain_cpu:.0f} CPU): "
@@ -61,6 +74,8 @@ def main(model, threads=None):
     compare("A frame", renderers, rendering, 8)
     compare("A step of 4,096 rays", renderers, lambda renderer: training(renderer, "cpu"), 8)
     compare("A step of 65,536 rays", renderers, lambda renderer: training(renderer, "paper"), 1)
+    data = renderers["numba"].data
+    show("A training", {name: [timed(partial(whole_training, data, name))] for name in renderers})
 
 
 if __name__ == "__main__":
