@@ -75,6 +75,7 @@ def main(model, threads=None):
     compare("A step of 4,096 rays", renderers, lambda renderer: training(renderer, "cpu"), 8)
     compare("A step of 65,536 rays", renderers, lambda renderer: training(renderer, "paper"), 1)
     data = renderers["numba"].data
+    whole_training(data, "numba")  # loads what both then share
     show("A training", {name: [timed(partial(whole_training, data, name))] for name in renderers})
 
 

@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from importlib import import_module
@@ -30,15 +30,27 @@ def in_lanes(kernel: Callable[..., Any], *arguments: Any) -> list[Any]:
 def kernels_take_threads() -> Iterator[None]:
     """Hand torch's threads to the kernels. Between operations its own would spin on the cores they need."""
     import_module("scipy.linalg")  # numba's matrix products come from SciPy's library
-    threads = torch.get_num_threads()
-    token = _lanes.set(min(threads, MOST_LANES))
-    torch.set_num_threads(1)
+    token = _lanes.set(min(torch.get_num_threads(), MOST_LANES))
     try:
-        with threadpool_limits(1, "blas"):
+        with _torch_threads(1), threadpool_limits(1, "blas"):
             yield
     finally:
-        torch.set_num_threads(threads)
         _lanes.reset(token)
+
+
+def torch_shares_threads() -> AbstractContextManager[None]:
+    """For work in which torch's operations are large enough to outweigh the spinning."""
+    return _torch_threads(max(torch.get_num_threads(), _lanes.get()))
+
+
+@contextmanager
+def _torch_threads(count: int) -> Iterator[None]:
+    before = torch.get_num_threads()
+    torch.set_num_threads(count)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
 
 
 def keep_freed_memory() -> None:

@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from statistics import fmean
 
@@ -15,6 +16,7 @@ from reference_model.batches import Sampler
 from reference_model.checkpoint import Card, Point
 from reference_model.cues import lip_shape
 from reference_model.dataset import Dataset
+from reference_model.lanes import torch_shares_threads
 from reference_model.losses import PatchLoss, best_trunk
 from reference_model.model import Avist
 from reference_model.occupancy import shell_cells
@@ -111,7 +113,9 @@ def _run(
 ) -> None:
     recent: list[dict[str, float]] = []
     for number in range(card.step, card.steps):
-        recent.append(losses := trainer.step(number))
+        runs_lpips = trainer.patch_loss and number >= trainer.coarse_steps
+        with torch_shares_threads() if runs_lpips else nullcontext():
+            recent.append(losses := trainer.step(number))
         due = (number + 1) % card.settings.checkpoint_steps == 0 or number + 1 == card.steps
         if not losses["total"] < DIVERGED or (due and not _finite(trainer.model)):
             kept = f"The checkpoint of step {card.step} is kept" if card.step else "No checkpoint was reached"
