@@ -1,6 +1,7 @@
 """The result depends on the clips alone: not on batches, workers, the cache or an earlier crash."""
 
 import errno
+import gc
 import json
 import os
 import shutil
@@ -17,6 +18,7 @@ import tfgeval
 import tfgeval.scoring
 from tests.footage import DEMO, codes, frames_of, place
 from tfgeval.engine import executors
+from tfgeval.engine.resolver import Resolver
 from tfgeval.media import clip as clip_module
 from tfgeval.media import container
 from tfgeval.media.sound import read_sound
@@ -70,6 +72,17 @@ def command(run, *more):
 @pytest.mark.parametrize("batch_size", [1, 7])
 def test_any_batch_size_gives_the_same_result(run, clean, batch_size):
     assert tfgeval.score(run, metrics=METRICS, cache=False, batch_size=batch_size) == clean
+
+
+def test_finished_clips_are_let_go_however_seldom_garbage_is_collected(run):
+    gc.collect()
+    gc.disable()
+    try:
+        result = tfgeval.score(run, metrics=f"{METRICS},lve", cache=False)
+        held = sum(type(thing) is Resolver for thing in gc.get_objects())
+    finally:
+        gc.enable()
+    assert held <= 1 < len(result.clips)
 
 
 def test_cold_decodes_once_and_warm_opens_no_media(run, clean, cache, decoded, monkeypatch):

@@ -1,5 +1,6 @@
 """All the work on one clip: inspect it, stream it once, and measure it."""
 
+import gc
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -54,6 +55,7 @@ def score_clip(
     progress: Callable[[float], None] = lambda share: None,
 ) -> ClipOutcome:
     """With no metrics, this is the whole of `check`."""
+    gc.collect(1)  # kept failures tie the last clip's arrays into cycles, and the collector counts no bytes
     try:
         resolver = Resolver(material := Material(item, context, store))
         verdict = _inspect_and_stream(resolver, input_groups(metrics), batch_size, progress)
