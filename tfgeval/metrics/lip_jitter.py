@@ -4,14 +4,17 @@ It is in percent of the eye distance, after a zero-phase Butterworth filter. The
 of it, and a higher frame rate holds more of that, so read it beside the reference's.
 """
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED
+from tfgeval.features.base import GENERATED, Context, Feature, Side
 from tfgeval.features.lips import Lips, path_of, require_video
 from tfgeval.features.track import Track
 from tfgeval.metrics.base import Metric, Rows
+from tfgeval.options import Options
 
 CUT_OFF = 9.0
 LOWEST_RATE = 20.0
@@ -35,12 +38,25 @@ def lip_jitter(path: Track) -> Array:
     return np.mean([np.linalg.norm(Track(p, path.rate).by_run(fast).values, axis=1) for p in points], axis=0)
 
 
-def _measure(lips: Arrays) -> Rows:
-    require_video(lips)
-    jitter = lip_jitter(path := path_of(lips))
-    if np.isnan(jitter).all():
+@dataclass(frozen=True)
+class Jitter(Feature):
+    """Cached, because loading the filter would be half of a warm run."""
+
+    side: Side
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return (Lips(self.side),)
+
+    def compute(self, context: Context, lips: Arrays) -> Arrays:
+        require_video(lips)
+        path = path_of(lips)
+        return {"time": path.time, "jitter": lip_jitter(path)}
+
+
+def _measure(found: Arrays) -> Rows:
+    if np.isnan(found["jitter"]).all():
         raise Unmeasurable(f"the face never shows for {FEWEST_FRAMES} frames in a row")
-    return Rows(path.time, 100 * jitter)
+    return Rows(found["time"], 100 * found["jitter"])
 
 
 METRICS = (
@@ -49,7 +65,7 @@ METRICS = (
         summary="Lip motion too fast for speech, in percent of the eye distance",
         unit="%",
         direction="lower",
-        inputs=(Lips(GENERATED),),
+        inputs=(Jitter(GENERATED),),
         measure=_measure,
         beside_reference=True,
         tolerance=0.02,
