@@ -84,6 +84,11 @@ class Bench:
             cache,
         )
 
+    def convert_networks(self, cache, metrics):
+        """Leaves nothing else in `cache` that a longer clip can reuse."""
+        reference, first, _ = self.clips(3)
+        self.score(first, reference, cache, "--metrics", metrics)
+
     def stock(self, run, reference, metrics):
         return timed([STOCK, reference, run, metrics, *self.weights], self.folder)
 
@@ -105,7 +110,7 @@ def headline(bench):
     print(f"{HEADLINE} on 300 frames\n{'stock script':32}{stock.beside(stock)}")
     ours = bench.score(first, reference, bench.new_cache(), "--metrics", HEADLINE)
     print(f"{'cold, converting the networks':32}{ours.beside(stock)}")
-    bench.score(*bench.clips(3)[1::-1], cache, "--metrics", HEADLINE)  # leaves only the networks to reuse
+    bench.convert_networks(cache, HEADLINE)
     for label, run in (("cold", first), ("second system, reference cached", second), ("warm", first)):
         ours = bench.score(run, reference, cache, "--metrics", HEADLINE)
         print(f"{label:32}{ours.beside(stock)}")
@@ -121,7 +126,7 @@ def table(bench):
     for metrics, (has_peer, *counts) in TABLE.items():
         converted = bench.new_cache()
         if has_peer:  # a network is converted once in a cache's life, which only the headline counts
-            bench.score(*bench.clips(3)[1::-1], converted, "--metrics", metrics)
+            bench.convert_networks(converted, metrics)
         for count in counts:
             reference, first, second = bench.clips(count)
             caches = [bench.new_cache(), bench.new_cache()]

@@ -1,5 +1,6 @@
 """Whisper tiny (Radford et al., 2022), as far as its first token: which of 99 languages is spoken."""
 
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -107,6 +108,7 @@ def _log_bands(samples: Array) -> Array:
     return (np.maximum(levels, levels.max() - 8) / 4 + 1).astype(np.float32)
 
 
+@cache
 def _mel_filters() -> Array:
     """On Slaney's scale, which is linear up to 15 mel (1 kHz), with equal areas."""
     per_mel = np.log(6.4) / 27
