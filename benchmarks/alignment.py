@@ -13,11 +13,11 @@ import numpy as np
 from benchmarks.takes import data_folder, grid_words
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features import sphinx
-from tfgeval.features.alignment import recognise
+from tfgeval.features.speech import sphinx
+from tfgeval.features.speech.alignment import recognise
 from tfgeval.media.sound import RATE, read_sound
 from tfgeval.networks.runtime import Runtime
-from tfgeval.results.tabular import Table, render
+from tfgeval.results.tables.formats import Table, render
 
 Words = list[tuple[float, str]]
 """Each with its true start."""

@@ -7,9 +7,9 @@ import numpy as np
 
 from tests.results.made import noisy, result, series
 from tfgeval.results.gate import gate
-from tfgeval.results.intervals import estimate
 from tfgeval.results.rules import Rule, Rules
-from tfgeval.results.tabular import Table, number, render
+from tfgeval.results.tables.formats import Table, number, render
+from tfgeval.stats.intervals import estimate
 
 METRICS = 12
 LENGTHS = {

@@ -11,7 +11,7 @@ from scipy.signal import butter, sosfiltfilt
 
 from benchmarks.takes import delayed, grid_words, load
 from tfgeval.arrays import Array
-from tfgeval.features.landmarks import LIPS_OUTER
+from tfgeval.features.face.landmarks import LIPS_OUTER
 from tfgeval.files import replacing, write_text
 from tfgeval.media.sound import RATE, read_sound
 from tfgeval.media.write import write_sound

@@ -18,13 +18,14 @@ from scipy.linalg import eigh
 from benchmarks.takes import Take, data_folder, delayed, joined, load
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
-from tfgeval.features import cues, sync
-from tfgeval.features.acoustics import STEP
-from tfgeval.features.lips import MEASURES, measures_of
-from tfgeval.features.sync import SHIFTS, Pace
+from tfgeval.features.lips import sync
+from tfgeval.features.lips.motion import MEASURES, measures_of
+from tfgeval.features.lips.sync import SHIFTS, Pace
+from tfgeval.features.speech import cues
+from tfgeval.features.speech.acoustics import STEP
 from tfgeval.features.track import Track
 from tfgeval.metrics.av_offset import av_offset, mean_curve
-from tfgeval.results.tabular import Table, render
+from tfgeval.results.tables.formats import Table, render
 
 PACES = [(0.01, 0.05, (-4, 0, 4)), (0.05, 0.3, (-8, 0, 8))]
 BLENDS = 3

@@ -20,9 +20,11 @@ import PIL.Image
 from scipy import ndimage, signal, stats
 
 import tfgeval
-from tfgeval.features import action_units, cepstra, vertex_errors
 from tfgeval.features.base import GENERATED
-from tfgeval.features.vertices import read_vertices
+from tfgeval.features.face import action_units
+from tfgeval.features.meshes import vertex_errors
+from tfgeval.features.meshes.vertices import read_vertices
+from tfgeval.features.speech import cepstra
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import RATE, read_sound
 from tfgeval.media.write import write_sound, write_video

@@ -11,7 +11,7 @@ import numpy as np
 
 from tests.results.made import noisy, result, saved
 from tfgeval.results.board import add
-from tfgeval.results.tabular import Table, number, render
+from tfgeval.results.tables.formats import Table, number, render
 
 SHAPES = {"1 clip": [10_000], "10 clips": [1000] * 10, "125 clips": [80] * 125}
 

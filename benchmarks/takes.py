@@ -9,7 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays
-from tfgeval.features import cues, lips
+from tfgeval.features.lips import motion as lips
+from tfgeval.features.speech import cues
 from tfgeval.files import digest_of, file_digest
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import RATE, read_sound

@@ -15,14 +15,14 @@ from benchmarks.faults import FAULTS, Fault, make_run
 from benchmarks.takes import data_folder
 from tfgeval.engine.graph import closure
 from tfgeval.features.base import FrameFeature, PairFeature
-from tfgeval.features.sources import OwnSound, Sound
+from tfgeval.features.inputs import OwnSound, Sound
 from tfgeval.metrics import catalogue
 from tfgeval.metrics.base import Metric
 from tfgeval.networks.face_mesh import WEIGHTS
 from tfgeval.options import Options
 from tfgeval.results.gate import gate
 from tfgeval.results.model import Result
-from tfgeval.results.tabular import Cell, Table, number, render
+from tfgeval.results.tables.formats import Cell, Table, number, render
 
 Results = dict[str, Result]
 """By fault."""

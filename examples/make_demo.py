@@ -18,7 +18,7 @@ from scipy import ndimage, signal
 from skimage.data import astronaut
 
 from tfgeval.arrays import Array, Image
-from tfgeval.features.landmarks import LIPS_INNER
+from tfgeval.features.face.landmarks import LIPS_INNER
 from tfgeval.media.clip import resized
 from tfgeval.media.sound import RATE, to_pcm16
 from tfgeval.media.write import write_sound, write_video

@@ -8,7 +8,7 @@ from scipy.spatial import Delaunay
 
 from reference_model.camera import Camera
 from tfgeval.arrays import Array
-from tfgeval.features.landmarks import LIPS_INNER
+from tfgeval.features.face.landmarks import LIPS_INNER
 
 TEETH_BEHIND = 0.03
 TEETH_HEIGHT = 0.03

@@ -9,7 +9,7 @@ import numpy as np
 from reference_model.cues import MOUTH
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import InputError
-from tfgeval.features.landmarks import similarity_fit
+from tfgeval.features.face.landmarks import similarity_fit
 
 _BROWS = [70, 63, 105, 66, 107, 336, 296, 334, 293, 300]
 _NOSE = [168, 197, 5, 4, 75, 97, 2, 326, 305]

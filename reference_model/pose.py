@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from reference_model.camera import DISTANCE, FACE_WIDTH, FRONTAL, Camera
 from tfgeval.arrays import Array
-from tfgeval.features.landmarks import RIGID, similarity_fit
+from tfgeval.features.face.landmarks import RIGID, similarity_fit
 
 SIDES = np.array([234, 454])
 BROW_TOP, CHIN, NOSE_TIP = 10, 152, 1

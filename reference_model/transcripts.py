@@ -4,7 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.transcript import read_transcript
+from tfgeval.features.speech.transcript import read_transcript
 from tfgeval.files import read_text
 
 

@@ -1,10 +1,13 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import settings
 
 from tfgeval.cli.main import main
+from tfgeval.media.clip import Clip
+from tfgeval.media.sound import read_sound
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 
@@ -60,3 +63,25 @@ def cli(capsys):
         return (stop.value.code, *capsys.readouterr())
 
     return cli
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return Path(__file__).parents[1] / "examples" / "demo"
+
+
+@pytest.fixture(scope="session")
+def talk(demo):
+    """The frames of one demo clip."""
+    return [frame.pixels for frame in Clip(demo / "reference" / "boats.mp4").frames()]
+
+
+@pytest.fixture(scope="session")
+def speech(demo):
+    return read_sound(demo / "audio" / "boats.wav")
+
+
+@pytest.fixture(scope="session")
+def face_box():
+    """Where the demo's face is."""
+    return np.array([84.0, 84.0, 200.0, 216.0])

@@ -19,7 +19,7 @@ TITLE_ROWS = 30
 
 
 @dataclass(frozen=True)
-class Row:
+class TableLine:
     """One record. `cells` is keyed by `column_key`; a short row has empty cells."""
 
     path: Path
@@ -58,7 +58,7 @@ def read_table(
     required: Collection[str],
     aliases: Mapping[str, str] = {},
     optional: Collection[str] | None = None,
-) -> Iterator[Row]:
+) -> Iterator[TableLine]:
     """The records below the first row that names all the `required` columns.
 
     With `optional`, no other column is kept, which is far quicker for a wide table.
@@ -75,7 +75,7 @@ def read_table(
             if not any(map(str.strip, record)) or record == header:  # joined files repeat their header
                 continue
             record += [""] * (len(columns) - len(record))
-            row = Row(
+            row = TableLine(
                 path, reader.line_num, separator, {name: record[at].strip() for name, at in places.items()}
             )
             if any(map(str.strip, record[len(columns) :])):

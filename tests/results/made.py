@@ -3,8 +3,9 @@
 import numpy as np
 from scipy.signal import lfilter
 
-from tfgeval.results.intervals import estimate
-from tfgeval.results.model import ClipResult, Media, MetricResult, ResolvedProtocol, Result, Series
+from tfgeval.results.model import ClipResult, Media, MetricResult, ResolvedProtocol, Result
+from tfgeval.stats.intervals import estimate
+from tfgeval.stats.series import Series
 
 RATE = 25
 

@@ -10,9 +10,9 @@ from tests.results.made import noisy, result, saved, shifted
 from tfgeval.figures import Line, Plot, Table
 from tfgeval.media.write import write_video
 from tfgeval.notices import Notice
-from tfgeval.results.report import report
+from tfgeval.results.report.page import report
+from tfgeval.results.report.worst_frames import pictures, worst_moments
 from tfgeval.results.schema import SHIPPED, schema_text
-from tfgeval.results.worst_frames import pictures, worst_moments
 
 MARKUP = '</script><img src=x onerror="document.title=1"><a href="x">%{x}</a>'
 QUIET = ["--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking"]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from tests.results.made import noisy, result, saved
-from tfgeval.results.tabular import Table, number, one_line, render
+from tfgeval.results.tables.formats import Table, number, one_line, render
 
 NAMES = [
     "a b##c é",

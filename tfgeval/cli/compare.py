@@ -16,7 +16,7 @@ def command(
 ) -> None:
     """Say which system is better, with paired differences and intervals."""
     from tfgeval.results.compare import compare
-    from tfgeval.results.compare_tables import comparison_tables
+    from tfgeval.results.tables.comparison import comparison_tables
 
     spare(results, output)
     with uncollected():

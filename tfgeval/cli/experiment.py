@@ -21,7 +21,7 @@ LONGEST_LIMIT = 10**7
 def list_experiments() -> None:
     """Name the experiments."""
     from tfgeval.experiments.protocol import shipped
-    from tfgeval.results.tabular import Table, render
+    from tfgeval.results.tables.formats import Table, render
 
     rows = [[name, str(found.version), found.summary] for name, found in shipped().items()]
     show(render([Table(["Name", "Version", "What varies"], rows)]))
@@ -101,7 +101,7 @@ def run(
 
 def _list_cells(sweep: "Sweep", jobs: int) -> None:
     from tfgeval.experiments.tables import plan_table
-    from tfgeval.results.tabular import render
+    from tfgeval.results.tables.formats import render
 
     show(render([plan_table(sweep, jobs)]))
 
@@ -109,7 +109,7 @@ def _list_cells(sweep: "Sweep", jobs: int) -> None:
 def _report(sweep: "Sweep", outcomes: "list[Outcome]", command: list[str]) -> None:
     from tfgeval.experiments.findings import findings_of
     from tfgeval.experiments.tables import tables_of, write_report
-    from tfgeval.results.tabular import render
+    from tfgeval.results.tables.formats import render
 
     findings, folder = findings_of(sweep, outcomes), sweep.output / sweep.experiment.name
     write_report(findings, folder, command)

@@ -30,7 +30,7 @@ def add_command(
 ) -> None:
     """Add results as rows."""
     from tfgeval.results.board import add
-    from tfgeval.results.tabular import one_line
+    from tfgeval.results.tables.formats import one_line
 
     for path in add(results, board, dataset, name, note, replace):
         show(f"Added {one_line(str(path))}\n")
@@ -49,9 +49,9 @@ def show_command(
     output: OutputOption = None,
 ) -> None:
     """Show the ranked rows, and apart from them the figures of papers."""
-    from tfgeval.results.board_tables import board_tables
     from tfgeval.results.comparable import load_named
     from tfgeval.results.leaderboard import leaderboard
+    from tfgeval.results.tables.board import board_tables
 
     spare(results or [], output)
     with uncollected():

@@ -14,7 +14,7 @@ from tfgeval.errors import InputError
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-    from tfgeval.results.tabular import Format, Table
+    from tfgeval.results.tables.formats import Format, Table
 
 
 class Form(StrEnum):
@@ -64,7 +64,7 @@ def emit(
     import json
 
     from tfgeval.files import write_text
-    from tfgeval.results.tabular import render
+    from tfgeval.results.tables.formats import render
 
     if as_json and form not in (None, Form.json):
         raise InputError(f"--json and --format {form} ask for different things. Pass one.")

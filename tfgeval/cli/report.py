@@ -15,8 +15,8 @@ def command(
 ) -> None:
     """Write one offline HTML page with scores, timelines, figures and the worst frames."""
     from tfgeval.files import write_text
-    from tfgeval.results.report import report
-    from tfgeval.results.tabular import one_line
+    from tfgeval.results.report.page import report
+    from tfgeval.results.tables.formats import one_line
 
     spare(results, output)
     write_text(output, report(results, (metrics or "").split(","), worst_by, frames))

@@ -10,9 +10,10 @@ from rich.table import Table
 from rich.text import Text
 
 from tfgeval.cli.terminal import console, printable
-from tfgeval.results.layout import counted
-from tfgeval.results.model import Estimate, Media, MetricResult, Result
-from tfgeval.results.tabular import number
+from tfgeval.results.model import Media, MetricResult, Result
+from tfgeval.results.tables.formats import number
+from tfgeval.results.tables.layout import counted
+from tfgeval.stats.series import Estimate
 
 NOTICES_PER_CODE = 8
 _BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0", "reference": "near real", "none": ""}

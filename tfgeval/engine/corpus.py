@@ -7,10 +7,10 @@ from typing import Any
 
 from tfgeval.engine import graph
 from tfgeval.engine.clip import input_groups
-from tfgeval.engine.material import Material
-from tfgeval.engine.resolver import Resolver
+from tfgeval.engine.resolve import Resolver
 from tfgeval.errors import NoValue, Unavailable, Unreadable
 from tfgeval.features.base import Context, CorpusFeature
+from tfgeval.inspection.pair import ClipPair
 from tfgeval.metrics.base import Metric
 from tfgeval.runs.model import Item
 from tfgeval.store import Store
@@ -28,7 +28,7 @@ def fill_cache(items: Sequence[Item], metrics: Sequence[Metric], context: Contex
         waiting: dict[type, dict[str, tuple[Resolver, CorpusFeature, tuple[Any, ...]]]] = defaultdict(dict)
         for item in items[start : start + CLIPS_PER_CALL]:
             with suppress(Unreadable):
-                resolver = Resolver(Material(item, context, store))
+                resolver = Resolver(ClipPair(item, context, store))
                 for feature in resolver.missing(groups):
                     if isinstance(feature, CorpusFeature):
                         with suppress(NoValue):

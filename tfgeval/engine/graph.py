@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tfgeval.engine.material import READING_VERSION
 from tfgeval.features.base import GENERATED, REFERENCE, Feature, FrameFeature, Maybe, PairFeature
-from tfgeval.features.sources import MeshFile, NoTranscript, SamePerformance, Source, Transcript
+from tfgeval.features.inputs import MeshFile, NoTranscript, SamePerformance, Source, Transcript
 from tfgeval.files import file_digest
+from tfgeval.inspection.pair import READING_VERSION
 from tfgeval.metrics.base import Metric
 from tfgeval.networks.weights import Weights
 from tfgeval.options import Options

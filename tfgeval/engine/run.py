@@ -9,7 +9,8 @@ from pathlib import Path
 from types import TracebackType
 from uuid import uuid4
 
-from tfgeval.engine import corpus, executors
+from tfgeval.engine import corpus
+from tfgeval.engine import workers as executors
 from tfgeval.engine.clip import ClipOutcome, score_clip
 from tfgeval.features.base import Context
 from tfgeval.metrics import catalogue

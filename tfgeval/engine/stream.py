@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays, Image
-from tfgeval.engine.material import Material, Reel
 from tfgeval.errors import NoValue, Unmeasurable
 from tfgeval.features.base import (
     GENERATED,
@@ -24,6 +23,7 @@ from tfgeval.features.base import (
     Pairs,
     Side,
 )
+from tfgeval.inspection.pair import ClipPair, OpenClip
 from tfgeval.media.clip import Frame
 from tfgeval.media.pairing import Arrival, merged
 
@@ -75,9 +75,9 @@ def _steps(arrivals: Iterable[Arrival[_Shown]], size: int) -> Iterator[_Step]:
     yield step
 
 
-def _batch(shown: Sequence[_Shown], reel: Reel) -> Frames:
+def _batch(shown: Sequence[_Shown], opened: OpenClip) -> Frames:
     numbers, times, _, pixels = zip(*shown, strict=True)
-    return Frames(list(pixels), np.array(numbers), np.array(times), reel.face)
+    return Frames(list(pixels), np.array(numbers), np.array(times), opened.face)
 
 
 class _Rows:
@@ -115,28 +115,26 @@ def _joined(chunks: list[Arrays]) -> Arrays:
 class Pass:
     """`missing` lists the features to compute, inputs first; `known` has their other inputs."""
 
-    def __init__(
-        self, material: Material, missing: Sequence[Streamed], known: Mapping[Feature, Outcome]
-    ) -> None:
-        self._material, self._context, self._missing = material, material.context, missing
+    def __init__(self, pair: ClipPair, missing: Sequence[Streamed], known: Mapping[Feature, Outcome]) -> None:
+        self._pair, self._context, self._missing = pair, pair.context, missing
         self._rows: dict[Feature, _Rows] = {feature: _Rows(outcome) for feature, outcome in known.items()}
         self._rows |= {feature: _Rows() for feature in missing}
         self._extractors: dict[Feature, Any] = {}
 
     def run(self, batch_size: int | None, progress: Callable[[float], None]) -> dict[Feature, Outcome]:
-        reels = self._material.reels
+        clips = self._pair.clips
         paired = any(isinstance(feature, PairFeature) for feature in self._missing)
-        sides = set(reels) if paired else {f.side for f in self._missing if isinstance(f, FrameFeature)}
-        largest = max(3 * int(np.prod(reels[side].view.size or reels[side].size)) for side in sides)
+        sides = set(clips) if paired else {f.side for f in self._missing if isinstance(f, FrameFeature)}
+        largest = max(3 * int(np.prod(clips[side].view.size or clips[side].size)) for side in sides)
         size = batch_size or int(np.clip(BATCH_BYTES // largest, 2, BATCH_FRAMES))
-        total, done = sum(reels[side].probe.frames for side in sides), 0
+        total, done = sum(clips[side].probe.frames for side in sides), 0
         with ExitStack() as stack:
             streams: dict[Side, Iterable[_Shown]] = {REFERENCE: (), GENERATED: ()}
             for side in sides:
-                frames = stack.enter_context(closing(reels[side].clip.frames(reels[side].view)))
+                frames = stack.enter_context(closing(clips[side].clip.frames(clips[side].view)))
                 streams[side] = _read_ahead(frames, size, stack.enter_context(ThreadPoolExecutor(1)))
             workers = stack.enter_context(ThreadPoolExecutor(len(self._missing)))
-            for step in _steps(merged(streams[REFERENCE], streams[GENERATED], self._material.clocks), size):
+            for step in _steps(merged(streams[REFERENCE], streams[GENERATED], self._pair.clocks), size):
                 self._feed_all(step, workers)
                 done += sum(map(len, step.frames.values()))
                 progress(min(1.0, done / total))
@@ -167,18 +165,18 @@ class Pass:
             rows.failure = failure.with_traceback(None)
 
     def _feed(self, feature: Streamed, step: _Step) -> Arrays:
-        reels = self._material.reels
+        clips = self._pair.clips
         if isinstance(feature, FrameFeature):
             if not step.frames[feature.side]:
                 return {}
             if feature not in self._extractors:
                 self._extractors[feature] = feature.start(self._context)
-            frames = _batch(step.frames[feature.side], reels[feature.side])
+            frames = _batch(step.frames[feature.side], clips[feature.side])
             return self._extractors[feature].push(frames, *self._inputs(feature, {feature.side: frames}))
         if not step.pairs:
             return {}
         real, made = zip(*step.pairs, strict=True)
-        sides = {REFERENCE: _batch(real, reels[REFERENCE]), GENERATED: _batch(made, reels[GENERATED])}
+        sides = {REFERENCE: _batch(real, clips[REFERENCE]), GENERATED: _batch(made, clips[GENERATED])}
         pairs = Pairs(sides[REFERENCE], sides[GENERATED], step.first_pair + np.arange(len(real)))
         return feature.extract(self._context, pairs, *self._inputs(feature, sides))
 

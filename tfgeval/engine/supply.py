@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays
-from tfgeval.engine.material import READING_VERSION, Material
 from tfgeval.errors import Unmeasurable, Unreadable
-from tfgeval.features import sources
-from tfgeval.features.base import GENERATED, REFERENCE, Side
+from tfgeval.features import inputs as sources
+from tfgeval.features.base import REFERENCE
 from tfgeval.files import digest_of, file_digest
+from tfgeval.inspection.pair import READING_VERSION, ClipPair
+from tfgeval.inspection.sounds import own_track, sound_track
 from tfgeval.inspection.verdict import Verdict
 from tfgeval.media.sound import read_sound
 from tfgeval.runs.listing import MESH
-from tfgeval.runs.model import Track
+from tfgeval.runs.model import SoundFile
 
 
 @dataclass(frozen=True)
@@ -27,27 +28,27 @@ class Supplied:
     load: Callable[[], Any]
 
 
-def supply(source: sources.Source, material: Material, verdict: Verdict) -> Supplied:
+def supply(source: sources.Source, pair: ClipPair, verdict: Verdict) -> Supplied:
     """Raises `Unmeasurable` where the clip lacks it."""
     side = getattr(source, "side", None)
-    if side == REFERENCE and REFERENCE not in material.reels:
-        raise Unmeasurable(material.out_of_step)
-    other_speech = material.out_of_step or verdict.other_speech
-    text = None if side == REFERENCE and other_speech else material.item.text
+    if side == REFERENCE and REFERENCE not in pair.clips:
+        raise Unmeasurable(pair.out_of_step)
+    other_speech = pair.out_of_step or verdict.other_speech
+    text = None if side == REFERENCE and other_speech else pair.item.text
     match source:
         case sources.Sound():
-            return _sound(sound_track(material, source.side), material)
+            return _sound(sound_track(pair, source.side), pair)
         case sources.OwnSound():
-            return _sound(own_track(material, source.side), material)
+            return _sound(own_track(pair, source.side), pair)
         case sources.Transcript():
             return _file(text, "a transcript in text/")
         case sources.NoTranscript():
             return _true_unless("there is a transcript" if text else None)
         case sources.MeshFile():
-            path = material.reels[source.side].clip.path
+            path = pair.clips[source.side].clip.path
             return _file(path if path.suffix.lower() == MESH else None, "a mesh sequence (.npy)")
         case sources.Sidecar():
-            return _sidecar(material.reels[source.side].clip.path, source.suffix)
+            return _sidecar(pair.clips[source.side].clip.path, source.suffix)
         case sources.SamePerformance():
             return _true_unless(other_speech)
         case sources.SameFraming():
@@ -55,28 +56,7 @@ def supply(source: sources.Source, material: Material, verdict: Verdict) -> Supp
     raise TypeError(f"{source} is not a source of a clip")
 
 
-def own_track(material: Material, side: Side) -> Track | None:
-    reel = material.reels.get(side)
-    if reel and reel.probe.has_sound:
-        return Track(reel.clip.path)
-    return material.item.reference_audio if side == REFERENCE else None
-
-
-def sound_track(material: Material, side: Side) -> Track | None:
-    """The sound that goes with a side's picture. The other's serves only where both show one performance."""
-    item, real = material.item, own_track(material, REFERENCE)
-    if side == GENERATED:
-        own, other, lead = (
-            item.audio or own_track(material, side) or item.spare_audio,
-            real,
-            material.clocks.lead,
-        )
-    else:
-        own, other, lead = real, item.audio or item.spare_audio, -material.clocks.lead
-    return own or (Track(other.path, other.start + lead) if other and not material.out_of_step else None)
-
-
-def _sound(track: Track | None, material: Material) -> Supplied:
+def _sound(track: SoundFile | None, pair: ClipPair) -> Supplied:
     """Keyed by its samples, so one track in many files is analysed once."""
     if track is None:
         raise Unmeasurable("there is no sound; add audio/<clip>.wav")
@@ -92,11 +72,11 @@ def _sound(track: Track | None, material: Material) -> Supplied:
         }
 
     try:
-        found = material.store.fetch(
+        found = pair.store.fetch(
             digest_of("sound", READING_VERSION, file_digest(track.path), track.start), summary
         )
     except (Unreadable, OSError) as error:
-        material.notice("unreadable", str(error))
+        pair.notice("unreadable", str(error))
         raise Unmeasurable(str(error)) from error
     if not found["length"]:
         raise Unmeasurable(f"{track.path} holds no sound from {track.start:.2f} s on")

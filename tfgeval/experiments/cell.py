@@ -56,7 +56,7 @@ def finished(places: Places) -> Result | None:
 
 def attempt(job: Job) -> str | None:
     """On a worker: why the cell failed, if it did."""
-    from tfgeval.engine.executors import worker_threads
+    from tfgeval.engine.workers import worker_threads
 
     environment = dict.fromkeys(("TFGEVAL_THREADS", *_THREAD_VARIABLES), str(worker_threads()))
     if job.owner:
@@ -129,7 +129,7 @@ def _score(job: Job) -> Result:
 
 
 def _main() -> None:
-    from tfgeval.engine.executors import worker_threads
+    from tfgeval.engine.workers import worker_threads
 
     job = Job.model_validate_json(processes.take_request())
     sys.stdout.write(f"{job.cell.label}\n")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from tfgeval.experiments.findings import Findings, Row
 from tfgeval.files import replacing
-from tfgeval.results.layout import heading
+from tfgeval.results.tables.layout import heading
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -12,10 +12,11 @@ from tfgeval.experiments.plan import level_text
 from tfgeval.experiments.protocol import Level
 from tfgeval.experiments.sweep import Outcome, Sweep
 from tfgeval.results.differences import Difference, between
-from tfgeval.results.intervals import estimate_of
-from tfgeval.results.model import Estimate, MetricResult
-from tfgeval.results.sample import Sample
-from tfgeval.results.student import critical
+from tfgeval.results.model import MetricResult
+from tfgeval.stats.intervals import estimate_of
+from tfgeval.stats.sample import Sample
+from tfgeval.stats.series import Estimate
+from tfgeval.stats.student import critical
 
 WITHIN_SEEDS, WITHIN_CLIPS, TOO_FEW = "within seeds", "within clips", "too few data"
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfgeval import __version__
-from tfgeval.engine.executors import WorkerLost, in_order, workers
 from tfgeval.engine.graph import signature
+from tfgeval.engine.workers import WorkerLost, in_order, workers
 from tfgeval.errors import InputError
 from tfgeval.experiments.cell import Job, attempt, finished
 from tfgeval.experiments.noise import Noises, Part

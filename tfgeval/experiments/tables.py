@@ -9,9 +9,10 @@ from tfgeval.experiments.protocol import Level
 from tfgeval.experiments.sweep import TIMINGS, Sweep
 from tfgeval.experiments.system import Trainable
 from tfgeval.files import write_text
-from tfgeval.results.layout import counted, heading
-from tfgeval.results.model import Estimate, MetricResult
-from tfgeval.results.tabular import Cell, Format, Table, Value, number, render
+from tfgeval.results.model import MetricResult
+from tfgeval.results.tables.formats import Cell, Format, Table, Value, number, render
+from tfgeval.results.tables.layout import counted, heading
+from tfgeval.stats.series import Estimate
 
 _WIDTHS = {"text": 3, "markdown": 4, "latex": 3}
 _CHANGE_COLUMNS = ("change", "change_low", "change_high", "seed_margin", "verdict")

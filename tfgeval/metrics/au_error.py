@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from tfgeval.arrays import Arrays
-from tfgeval.features.action_units import LOWER, UNITS, UPPER, ActionUnitErrors
+from tfgeval.features.face.action_units import LOWER, UNITS, UPPER, ActionUnitErrors
 from tfgeval.figures import Table
 from tfgeval.metrics.base import Metric, Rows
 

@@ -17,7 +17,7 @@ import numpy as np
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
-from tfgeval.features.sync import SHIFTS, LagCurve, SyncCurve
+from tfgeval.features.lips.sync import SHIFTS, LagCurve, SyncCurve
 from tfgeval.figures import Line, Plot
 from tfgeval.metrics.base import Metric, Pooled, Rows
 

@@ -18,6 +18,7 @@ from tfgeval.notices import Notice
 
 Direction = Literal["higher", "lower", "zero", "reference", "none"]
 """Which way is better: `zero` is nearer zero, `reference` is nearer the real video's value."""
+Aspect = Literal["picture", "identity", "sync", "motion", "voice", "timing", "other"]
 Gate = Literal["worse", "change", "never"]
 """What fails the default gate, once it is clear and over the tolerance."""
 
@@ -65,6 +66,11 @@ class Metric:
 
     name: str
     summary: str
+    label: str = ""
+    """The name that papers print, where that is not `name`."""
+    aliases: tuple[str, ...] = ()
+    """Other names that `--metrics` takes."""
+    aspect: Aspect = "other"
     unit: str
     direction: Direction
     inputs: tuple[Feature, ...]

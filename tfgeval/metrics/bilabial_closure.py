@@ -10,10 +10,10 @@ import numpy as np
 
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.alignment import Alignment
 from tfgeval.features.base import GENERATED
-from tfgeval.features.lips import Lips, measures_of
-from tfgeval.features.phones import BILABIALS
+from tfgeval.features.lips.motion import Lips, measures_of
+from tfgeval.features.speech.alignment import Alignment
+from tfgeval.features.speech.phones import BILABIALS
 from tfgeval.features.track import Track
 from tfgeval.metrics.base import Metric, Pooled, Rows
 

@@ -18,8 +18,8 @@ from numpy.typing import ArrayLike
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import GENERATED
-from tfgeval.features.lips import path_of
-from tfgeval.features.tokens import ACROSS, NO_WORDS, WITHIN, Tokens
+from tfgeval.features.lips.motion import path_of
+from tfgeval.features.lips.tokens import ACROSS, NO_WORDS, WITHIN, Tokens
 from tfgeval.features.track import Track
 from tfgeval.figures import Table
 from tfgeval.metrics.base import Metric, Pooled, Rows

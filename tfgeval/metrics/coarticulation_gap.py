@@ -12,8 +12,8 @@ import numpy as np
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
-from tfgeval.features.lips import path_of
-from tfgeval.features.tokens import RealPath, Tokens
+from tfgeval.features.lips.motion import path_of
+from tfgeval.features.lips.tokens import RealPath, Tokens
 from tfgeval.features.track import Track
 from tfgeval.figures import Line, Plot
 from tfgeval.metrics.base import Metric, Pooled, Rows

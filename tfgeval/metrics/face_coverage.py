@@ -9,7 +9,7 @@ import numpy as np
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE, Maybe
-from tfgeval.features.mesh import Mesh
+from tfgeval.features.face.mesh import Mesh
 from tfgeval.features.timeline import Pairing, Times
 from tfgeval.metrics.base import Metric, Rows
 

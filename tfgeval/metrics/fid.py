@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays
-from tfgeval.features.embeddings import clip_sets, enough, on_generated_rows, set_inputs, set_sizes
+from tfgeval.features.picture.embeddings import clip_sets, enough, on_generated_rows, set_inputs, set_sizes
 from tfgeval.metrics.base import Metric, Pooled, Rows
 
 _BLOCK = 2048

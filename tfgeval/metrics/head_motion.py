@@ -12,9 +12,9 @@ import numpy as np
 
 from tfgeval.arrays import Array, Arrays
 from tfgeval.features.base import GENERATED
-from tfgeval.features.face_tracks import stretches
-from tfgeval.features.landmarks import RIGID, Similarity, eye_distance, similarity_fit
-from tfgeval.features.mesh import Mesh
+from tfgeval.features.face.landmarks import RIGID, Similarity, eye_distance, similarity_fit
+from tfgeval.features.face.mesh import Mesh
+from tfgeval.features.face.stretches import stretches
 from tfgeval.features.timeline import Times
 from tfgeval.metrics.base import Metric, Rows
 

@@ -10,7 +10,7 @@ import numpy as np
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE, Maybe
-from tfgeval.features.face_embedding import FaceEmbedding
+from tfgeval.features.face.embedding import FaceEmbedding
 from tfgeval.features.timeline import Pairing, Times
 from tfgeval.figures import Line, Plot
 from tfgeval.metrics.base import Metric, Rows

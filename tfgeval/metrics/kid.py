@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays
-from tfgeval.features.embeddings import clip_sets, enough, on_generated_rows, set_inputs
+from tfgeval.features.picture.embeddings import clip_sets, enough, on_generated_rows, set_inputs
 from tfgeval.metrics.base import Metric, Pooled, Rows
 
 BLOCK = 4000

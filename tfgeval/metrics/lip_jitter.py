@@ -11,7 +11,7 @@ import numpy as np
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, Context, Feature, Side
-from tfgeval.features.lips import Lips, path_of, require_video
+from tfgeval.features.lips.motion import Lips, path_of, require_video
 from tfgeval.features.track import Track
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.options import Options

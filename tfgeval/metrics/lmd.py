@@ -13,9 +13,9 @@ import numpy as np
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE
-from tfgeval.features.fan_points import FanPoints
-from tfgeval.features.landmarks import LIPS, eye_distance
-from tfgeval.features.mesh import Mesh
+from tfgeval.features.face.fan_points import FanPoints
+from tfgeval.features.face.landmarks import LIPS, eye_distance
+from tfgeval.features.face.mesh import Mesh
 from tfgeval.features.timeline import Pairing
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.networks import fan

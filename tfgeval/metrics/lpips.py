@@ -7,7 +7,7 @@ import numpy as np
 from tfgeval.arrays import Arrays, Image
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import Context, PairFeature, Pairs
-from tfgeval.features.regions import check_pictures
+from tfgeval.features.picture.regions import check_pictures
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.networks.lpips import NETWORKS, SMALLEST_SIDE, WEIGHTS, Trunk
 from tfgeval.networks.runtime import Runtime

@@ -14,7 +14,7 @@ import numpy as np
 
 from tfgeval.arrays import Array, Arrays
 from tfgeval.features.base import GENERATED
-from tfgeval.features.sync_distances import SyncDistances
+from tfgeval.features.syncnet.distances import SyncDistances
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.networks.syncnet import FPS, SHIFTS, WINDOW, shift_distances
 from tfgeval.notices import Notice

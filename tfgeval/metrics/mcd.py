@@ -8,7 +8,7 @@ import numpy as np
 
 from tfgeval.arrays import Array, Arrays
 from tfgeval.features.base import GENERATED, REFERENCE
-from tfgeval.features.cepstra import Cepstra, SameWords
+from tfgeval.features.speech.cepstra import Cepstra, SameWords
 from tfgeval.metrics.base import Metric, Rows
 
 DECIBELS = 10 / np.log(10) * np.sqrt(2)
@@ -17,7 +17,7 @@ ROW_SECONDS = 0.1
 
 def distortion(reference: Array, generated: Array) -> tuple[Array, Array]:
     """For each point of the warping path: its index into `reference`, and the distortion there in dB."""
-    from tfgeval.features.warping import warp
+    from tfgeval.features.speech.warping import warp
 
     rows, columns = warp(reference, generated)
     return rows, DECIBELS * np.linalg.norm(reference[rows] - generated[columns], axis=1).astype(float)

@@ -10,7 +10,7 @@ import numpy as np
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE
-from tfgeval.features.cepstra import STEP_SECONDS, Cepstra, SameWords
+from tfgeval.features.speech.cepstra import STEP_SECONDS, Cepstra, SameWords
 from tfgeval.figures import Line, Plot
 from tfgeval.metrics.base import Metric, Rows
 

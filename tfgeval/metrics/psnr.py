@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfgeval.arrays import Image
-from tfgeval.features.regions import REGIONS, RegionScore, check_pictures, region_rows
+from tfgeval.features.picture.regions import REGIONS, RegionScore, check_pictures, region_rows
 from tfgeval.metrics.base import Metric, Rows
 
 CAP = 100.0

@@ -11,11 +11,11 @@ import numpy as np
 
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.acoustics import STEP
 from tfgeval.features.base import GENERATED
-from tfgeval.features.cues import Cues
-from tfgeval.features.lips import Lips, measures_of
-from tfgeval.features.tokens import LIP_SIGMA
+from tfgeval.features.lips.motion import Lips, measures_of
+from tfgeval.features.lips.tokens import LIP_SIGMA
+from tfgeval.features.speech.acoustics import STEP
+from tfgeval.features.speech.cues import Cues
 from tfgeval.features.track import Track
 from tfgeval.metrics.base import Metric, Rows
 

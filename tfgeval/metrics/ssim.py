@@ -10,7 +10,7 @@ from typing import ClassVar
 import numpy as np
 
 from tfgeval.arrays import Image
-from tfgeval.features.regions import REGIONS, RegionScore, check_pictures, region_rows
+from tfgeval.features.picture.regions import REGIONS, RegionScore, check_pictures, region_rows
 from tfgeval.metrics.base import Metric, Rows
 
 WINDOW = 11
@@ -18,7 +18,7 @@ WINDOW = 11
 
 def ssim(reference: Image, generated: Image) -> float:
     """For two uint8 pictures of shape (height, width, 3), at least 11 pixels a side."""
-    from tfgeval.features.ssim_kernel import mean_ssim
+    from tfgeval.features.picture.ssim_kernel import mean_ssim
 
     check_pictures(reference, generated)
     if min(reference.shape[:2]) < WINDOW:

@@ -12,7 +12,7 @@ from typing import Any
 
 from tfgeval.documents import read_document
 from tfgeval.errors import InputError, Unmeasurable
-from tfgeval.features.sources import Timing
+from tfgeval.features.inputs import Timing
 from tfgeval.metrics.base import Metric, Reported
 from tfgeval.tables import column_key
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.vertex_errors import LENGTH_RATIO, LipErrors, UpperDynamics
+from tfgeval.features.meshes.vertex_errors import LENGTH_RATIO, LipErrors, UpperDynamics
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.notices import Notice
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays
-from tfgeval.features.recognition import Heard, Written
+from tfgeval.features.speech.recognition import Heard, Written
 from tfgeval.figures import Table
 from tfgeval.metrics.base import Metric, Rows
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from tfgeval.ratings.model import Correlation, Difference, Mean, Opinion, Preference, Study
-from tfgeval.results.tabular import Table, Value, number
+from tfgeval.results.tables.formats import Table, Value, number
 
 _COUNTS = ["Ratings", "Raters", "Clips"]
 _EXPECTED = {"higher": "positive", "lower": "negative", "zero": "negative"}

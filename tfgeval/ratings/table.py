@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tfgeval.errors import InputError
 from tfgeval.ratings.model import Interval
-from tfgeval.tables import Row, column_key, read_table
+from tfgeval.tables import TableLine, column_key, read_table
 
 _OTHER_NAMES = {
     "rater": "rater_id participant participant_id listener listener_id worker worker_id workerid user",
@@ -54,7 +54,7 @@ class Ratings:
     """Line numbers."""
     _spellings: dict[tuple[str, str], str] = field(default_factory=dict)
 
-    def name(self, row: Row, column: str) -> str:
+    def name(self, row: TableLine, column: str) -> str:
         if not (typed := row.cells[column]):
             raise row.error(f"{column} is empty. Fill it in on every row.")
         return self._spellings.setdefault((column.partition("_")[0], name_key(typed)), typed)
@@ -91,7 +91,7 @@ def read_ratings(path: Path, scale: Interval) -> Ratings:
     return ratings
 
 
-def _holds_choices(row: Row) -> bool:
+def _holds_choices(row: TableLine) -> bool:
     lacking = [[name for name in kind if name not in row.cells] for kind in (SCORE_COLUMNS, CHOICE_COLUMNS)]
     if not any(lacking):
         raise InputError(f"{row.path} has columns for both scores and choices. Save them as two tables.")
@@ -104,7 +104,7 @@ def _holds_choices(row: Row) -> bool:
     return not lacking[1]
 
 
-def _score(ratings: Ratings, row: Row, scale: Interval) -> tuple[str, None, float]:
+def _score(ratings: Ratings, row: TableLine, scale: Interval) -> tuple[str, None, float]:
     if not scale[0] <= (score := row.number("score")) <= scale[1]:
         raise row.error(
             f"the score {score:g} is outside the scale {scale[0]:g} to {scale[1]:g}. "
@@ -113,7 +113,7 @@ def _score(ratings: Ratings, row: Row, scale: Interval) -> tuple[str, None, floa
     return ratings.name(row, "system"), None, score
 
 
-def _choice(ratings: Ratings, row: Row) -> tuple[str, str, float]:
+def _choice(ratings: Ratings, row: TableLine) -> tuple[str, str, float]:
     first, second, typed = ratings.name(row, "system_a"), ratings.name(row, "system_b"), row.cells["choice"]
     if first == second:
         raise row.error(f"{first!r} is on both sides. Remove the row, or correct one name.")

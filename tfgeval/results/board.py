@@ -16,7 +16,6 @@ from tfgeval.errors import InputError
 from tfgeval.files import digest_of, write_text
 from tfgeval.results.comparable import Source, as_result, has_value, listing, metric_names, require_comparable
 from tfgeval.results.differences import systems_of
-from tfgeval.results.intervals import BIN_SECONDS, MOST_BINS
 from tfgeval.results.model import (
     ClipResult,
     Media,
@@ -27,7 +26,8 @@ from tfgeval.results.model import (
     Stored,
     json_text,
 )
-from tfgeval.results.sample import Sample
+from tfgeval.stats.intervals import BIN_SECONDS, MOST_BINS
+from tfgeval.stats.sample import Sample
 
 REPORTED = "reported"
 """The folder of a board that holds figures from papers."""

@@ -26,8 +26,9 @@ from tfgeval.results.differences import (
     systems_of,
     verdict,
 )
-from tfgeval.results.intervals import estimate_of
-from tfgeval.results.model import Estimate, MetricResult, Result
+from tfgeval.results.model import MetricResult, Result
+from tfgeval.stats.intervals import estimate_of
+from tfgeval.stats.series import Estimate
 
 
 class Contrast(BaseModel):

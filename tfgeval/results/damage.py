@@ -10,8 +10,8 @@ import numpy as np
 
 from tfgeval.results.differences import Difference
 from tfgeval.results.model import Result
-from tfgeval.results.sample import Sample
-from tfgeval.results.student import tails
+from tfgeval.stats.sample import Sample
+from tfgeval.stats.student import tails
 
 GROSS = 3
 """Tolerances; also standard deviations of a clip's rows."""

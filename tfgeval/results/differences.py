@@ -10,10 +10,10 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
 from tfgeval.results.comparable import has_value
-from tfgeval.results.intervals import TOO_FEW, Spread, spread_of
 from tfgeval.results.model import MetricResult, Result
-from tfgeval.results.sample import Sample
-from tfgeval.results.student import holm
+from tfgeval.stats.intervals import TOO_FEW, Spread, spread_of
+from tfgeval.stats.sample import Sample
+from tfgeval.stats.student import holm
 
 LEVEL = 0.05
 ROUNDING = 1e-6

@@ -26,11 +26,12 @@ from tfgeval.results.differences import (
     difference,
     systems_of,
 )
-from tfgeval.results.layout import counted
-from tfgeval.results.model import Result, Series
+from tfgeval.results.model import Result
 from tfgeval.results.rules import Rule, Rules
-from tfgeval.results.sample import Sample
-from tfgeval.results.tabular import number
+from tfgeval.results.tables.formats import number
+from tfgeval.results.tables.layout import counted
+from tfgeval.stats.sample import Sample
+from tfgeval.stats.series import Series
 
 RUN_LEVEL, CLIP_LEVEL = 0.025, 0.005
 """The chances of a false alarm that all paired tests, and all tests of single clips, share.

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 
 from tfgeval.results.comparable import listing
 from tfgeval.results.gate import Check, Outcome
-from tfgeval.results.tabular import Cell, Format, Table, Value, markdown_text, number, one_line, render
+from tfgeval.results.tables.formats import Cell, Format, Table, Value, markdown_text, number, one_line, render
 
 _ORDER = ("failed", "unclear", "passed", "skipped")
 

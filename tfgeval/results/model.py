@@ -4,43 +4,16 @@ import json
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import Field, ValidationError
 
 from tfgeval.documents import first_problem
 from tfgeval.errors import InputError
 from tfgeval.figures import Figure
 from tfgeval.files import write_text
 from tfgeval.notices import Notice
+from tfgeval.stats.series import Estimate, Series, Stored
 
 FORMAT = 1
-
-
-class Stored(BaseModel):
-    model_config = ConfigDict(allow_inf_nan=False)
-
-
-class Series(Stored):
-    """One clip's rows of one metric. The metric is the weighted mean of all clips' values."""
-
-    time: list[float] = Field(description="Seconds into the clip.")
-    value: list[float] = Field(min_length=1)
-    weight: list[float] | None = Field(None, description="All 1 when null.")
-
-    @model_validator(mode="after")
-    def _rows_line_up(self) -> "Series":
-        if len({len(self.time), len(self.value), len(self.weight or self.value)}) > 1:
-            raise ValueError("time, value and weight differ in length")
-        if self.weight is not None and min(self.weight, default=0) <= 0:
-            raise ValueError("weights must be positive")
-        return self
-
-
-class Estimate(Stored):
-    value: float | None
-    ci95: tuple[float, float] | None = None
-    clips: int = 0
-    reason: str | None = Field(None, description="Why the value is null.")
-    ci_reason: str | None = Field(None, description="Why a value has no interval.")
 
 
 class MetricResult(Estimate):
@@ -48,6 +21,9 @@ class MetricResult(Estimate):
     signature: str | None = Field(None, description="Values are comparable only under equal signatures.")
     reference: float | None = Field(None, description="The same metric on the real video.")
     conditions: str | None = Field(None, description="For timings: hardware, warm-up, scope and origin.")
+    summary: str = Field("", description="What the metric measures, in one sentence.")
+    label: str = Field("", description="The name that papers print.")
+    aspect: str = Field("", description="picture, identity, sync, motion, voice, timing or other.")
     unit: str = ""
     direction: Literal["higher", "lower", "zero", "reference", "none"] = "none"
     additive: bool = Field(True, description="If false, the rows hold only for this very set of clips.")
@@ -56,7 +32,7 @@ class MetricResult(Estimate):
     gate: Literal["worse", "change", "never"] = "worse"
     bounds: tuple[float | None, float | None] = (None, None)
     digits: int = Field(3, ge=0, le=12)
-    figures: list[Figure] = []
+    figures: list[Figure] = Field([])
 
 
 class Media(Stored):
@@ -73,7 +49,7 @@ class Media(Stored):
 
 class ClipResult(Stored):
     frames: int = Field(description="Frames scored: the pairs, else the generated clip's frames.")
-    metrics: dict[str, float | None] = {}
+    metrics: dict[str, float | None] = Field({})
     reasons: dict[str, str] = Field({}, description="Why a metric is null for this clip.")
     group: str | None = None
     generated: Media | None = None
@@ -101,7 +77,7 @@ class Result(Stored):
     metrics: dict[str, MetricResult]
     groups: dict[str, dict[str, Estimate]] = Field({}, description="By group, then metric.")
     clips: dict[str, ClipResult]
-    notices: list[Notice] = []
+    notices: list[Notice] = Field([])
     rows: dict[str, dict[str, Series]] = Field({}, description="By metric, then clip.", repr=False)
 
     def to_json(self) -> str:

@@ -15,7 +15,7 @@ from tfgeval.runs import layouts, listing, manifest
 from tfgeval.runs.groups import group_in_name
 from tfgeval.runs.listing import Listing, child, files_by_name, name_key, name_of
 from tfgeval.runs.matching import match_names, match_parts, match_sounds
-from tfgeval.runs.model import Item, Run, RunFile, Track
+from tfgeval.runs.model import Item, Run, RunFile, SoundFile
 
 
 def discover(path: Path, ref: Path | None, prints: Voiceprints) -> Run:
@@ -141,8 +141,8 @@ def _with_companions(items: list[Item], folders: list[Path]) -> list[Item]:
         completed.append(
             replace(
                 item,
-                audio=item.audio or (Track(driving) if driving else None),
-                spare_audio=item.spare_audio or (Track(spare) if spare else None),
+                audio=item.audio or (SoundFile(driving) if driving else None),
+                spare_audio=item.spare_audio or (SoundFile(spare) if spare else None),
                 text=item.text or text,
                 group=item.group or group_in_name(item.name),
             )

@@ -9,8 +9,8 @@ from tfgeval.media.clip import Clip
 from tfgeval.notices import Notice
 from tfgeval.runs.groups import angle_group
 from tfgeval.runs.listing import name_of, too_many
-from tfgeval.runs.model import Item, Track
-from tfgeval.tables import Row, read_table
+from tfgeval.runs.model import Item, SoundFile
+from tfgeval.tables import TableLine, read_table
 
 NAMES = ("manifest.csv", "manifest.tsv", "manifest.txt")
 SUFFIXES = {".csv", ".tsv", ".txt"}
@@ -55,20 +55,20 @@ def read_manifest(path: Path) -> tuple[list[Item], list[Notice]]:
     return [items[name] for name in sorted(items)], notices
 
 
-def _item(row: Row, name: str, generated: Path) -> Item:
+def _item(row: TableLine, name: str, generated: Path) -> Item:
     reference, audio, text = (_existing(row, column) for column in ("reference", "audio", "text"))
     yaw, pitch, start = (row.number(c) if row.cells.get(c) else None for c in ("yaw", "pitch", "audio_start"))
     return Item(
         name,
         Clip(generated),
         reference=Clip(reference) if reference else None,
-        audio=Track(audio, start or 0.0) if audio else None,
+        audio=SoundFile(audio, start or 0.0) if audio else None,
         text=text,
         group=row.label("group") or angle_group(yaw, pitch),
     )
 
 
-def _path(row: Row, column: str) -> Path | None:
+def _path(row: TableLine, column: str) -> Path | None:
     if not (cell := row.cells.get(column)):
         return None
     if "\0" in cell or max(len(part.encode()) for part in cell.replace("\\", "/").split("/")) > 255:
@@ -80,7 +80,7 @@ def _path(row: Row, column: str) -> Path | None:
     )
 
 
-def _existing(row: Row, column: str) -> Path | None:
+def _existing(row: TableLine, column: str) -> Path | None:
     if (path := _path(row, column)) and not path.exists():
         raise row.error(f"the {column} file {path} does not exist. Paths start from the table's folder.")
     return path

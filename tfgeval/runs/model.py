@@ -13,7 +13,7 @@ from tfgeval.options import Options, Task
 
 
 @dataclass(frozen=True)
-class Track:
+class SoundFile:
     """A sound file, from `start` seconds into it."""
 
     path: Path
@@ -25,11 +25,11 @@ class Item:
     name: str
     generated: Clip
     reference: Clip | None = None
-    audio: Track | None = None
+    audio: SoundFile | None = None
     """The driving sound, which takes the place of the clip's own."""
-    spare_audio: Track | None = None
+    spare_audio: SoundFile | None = None
     """Sound for a clip that has none."""
-    reference_audio: Track | None = None
+    reference_audio: SoundFile | None = None
     """The sound of a reference that has none."""
     text: Path | None = None
     group: str | None = None

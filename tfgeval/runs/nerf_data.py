@@ -14,7 +14,7 @@ from tfgeval.media import stills
 from tfgeval.media.clip import Clip
 from tfgeval.media.container import opened, picture_stream
 from tfgeval.runs.listing import entries, name_key, name_of
-from tfgeval.runs.model import Item, Track
+from tfgeval.runs.model import Item, SoundFile
 
 RATE = 25
 TEST_SPLIT, TRAIN_SPLIT = "transforms_val.json", "transforms_train.json"
@@ -52,7 +52,7 @@ class DataSet:
             name_of(self.folder.resolve()),
             Clip(video),
             Clip(self.pictures, tuple(on_disk[frame.img_id] for frame in frames)),
-            reference_audio=Track(sound, start) if sound.is_file() else None,
+            reference_audio=SoundFile(sound, start) if sound.is_file() else None,
         )
         return item, count <= LONGER * len(frames) and not video.stem.endswith("_audio")
 

@@ -7,18 +7,31 @@ from pathlib import Path
 from tfgeval import __version__
 from tfgeval.engine.clip import ClipOutcome
 from tfgeval.engine.graph import signature
-from tfgeval.engine.material import Reel
+from tfgeval.engine.pool import Tally, Total
 from tfgeval.errors import NoValue
 from tfgeval.features.base import GENERATED, REFERENCE
+from tfgeval.inspection.pair import OpenClip
 from tfgeval.metrics.base import Metric
 from tfgeval.networks.weights import Weights
 from tfgeval.notices import Notice
-from tfgeval.results.intervals import estimate
-from tfgeval.results.model import ClipResult, Estimate, Media, MetricResult, ResolvedProtocol, Result
+from tfgeval.results.model import ClipResult, Media, MetricResult, ResolvedProtocol, Result
 from tfgeval.scoring.plan import Plan
-from tfgeval.scoring.tally import Tally, Total
+from tfgeval.stats.intervals import estimate
+from tfgeval.stats.series import Estimate
 
-_DECLARED = ("unit", "direction", "additive", "tolerance", "relative_tolerance", "gate", "bounds", "digits")
+_DECLARED = (
+    "summary",
+    "label",
+    "aspect",
+    "unit",
+    "direction",
+    "additive",
+    "tolerance",
+    "relative_tolerance",
+    "gate",
+    "bounds",
+    "digits",
+)
 
 
 def assemble(plan: Plan, outcomes: Iterable[ClipOutcome], weights: Weights) -> Result:
@@ -43,7 +56,7 @@ def assemble(plan: Plan, outcomes: Iterable[ClipOutcome], weights: Weights) -> R
             message = f"The cache could not be written ({outcome.cache_failure}). "
             message += "Point TFGEVAL_CACHE at a folder with room."
             result.notices.append(Notice(code="cache_failed", message=message))
-        if outcome.reels:
+        if outcome.clips:
             result.clips[item.name] = _clip_result(outcome, item.group)
             tallies.add(outcome, item.group)
     for metric in plan.metrics:
@@ -116,21 +129,25 @@ def _reported(metric: Metric, timing: Path | None) -> MetricResult:
 
 
 def _clip_result(outcome: ClipOutcome, group: str | None) -> ClipResult:
-    verdict, reels = outcome.verdict, outcome.reels
+    verdict, clips = outcome.verdict, outcome.clips
     return ClipResult(
         frames=verdict.generated_frames if verdict.unpaired or not verdict.pairs else verdict.pairs,
         group=group,
-        generated=_media(reels[GENERATED], verdict.generated_frames),
-        reference=_media(reels[REFERENCE], verdict.reference_frames) if REFERENCE in reels else None,
+        generated=_media(clips[GENERATED], verdict.generated_frames),
+        reference=_media(clips[REFERENCE], verdict.reference_frames) if REFERENCE in clips else None,
         sound=_valid(outcome.sound.path.as_posix()) if outcome.sound else None,
     )
 
 
-def _media(reel: Reel, frames: int) -> Media:
-    media = Media(path=_valid(reel.clip.path.as_posix()) or "", digest=reel.clip.digest)
-    if reel.has_picture:
-        media.frames, media.rate, media.size = frames or None, reel.probe.rate or reel.view.rate, reel.size
-        media.matrix, media.matrix_from = reel.view.matrix, reel.matrix_from
+def _media(opened: OpenClip, frames: int) -> Media:
+    media = Media(path=_valid(opened.clip.path.as_posix()) or "", digest=opened.clip.digest)
+    if opened.has_picture:
+        media.frames, media.rate, media.size = (
+            frames or None,
+            opened.probe.rate or opened.view.rate,
+            opened.size,
+        )
+        media.matrix, media.matrix_from = opened.view.matrix, opened.matrix_from
     return media
 
 

@@ -1,0 +1,1 @@
+"""The face in each frame: its mesh, landmarks, embedding and action units."""

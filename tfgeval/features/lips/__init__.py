@@ -1,0 +1,1 @@
+"""How the lips move, and how that fits the speech."""

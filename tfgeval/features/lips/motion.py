@@ -1,0 +1,139 @@
+"""The lips over time, with the head's motion taken out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import InputError, Unmeasurable
+from tfgeval.features.base import Context, Feature, Maybe, Side
+from tfgeval.features.face.landmarks import EYE_CORNERS, LIPS, RIGID, eye_distance, similarity_fit
+from tfgeval.features.face.mesh import Mesh
+from tfgeval.features.inputs import MeshFile
+from tfgeval.features.meshes.vertices import read_region, read_vertices
+from tfgeval.features.timeline import Times
+from tfgeval.features.track import Track
+from tfgeval.options import Options
+
+POSE_SIGMA = 0.12
+CUT = 0.25
+"""A move of the head from one frame to the next, in eye distances, that only a scene cut makes."""
+MEASURES = ("gap", "root gap", "width", "height", "jaw", "upper lip", "lower lip", "pout")
+
+_BLOCK = 4096
+_FOREHEAD, _UNDER_NOSE, _CHIN = 10, 2, [152, 175, 199]
+_USED = np.concatenate([LIPS, RIGID, EYE_CORNERS, [_FOREHEAD, _UNDER_NOSE], _CHIN])
+_COLUMN = np.zeros(478, int)
+_COLUMN[_USED] = np.arange(len(_USED))
+
+
+@dataclass(frozen=True)
+class Lips(Feature):
+    """`path`: frames x 3 per lip point, at `rate`, NaN in gaps. A video also has the `measures`.
+
+    A video's points are in eye distances: x along the eyes, y down the face. A mesh's are as in its file.
+    """
+
+    side: Side
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return Maybe(Mesh(self.side)), Maybe(Times(self.side)), Maybe(MeshFile(self.side))
+
+    def settings(self, options: Options) -> tuple[str, ...]:
+        return ("lip_vertices", "fps") if options.lip_vertices else ()
+
+    def compute(
+        self, context: Context, mesh: Arrays | None, times: Arrays | None, file: Path | None
+    ) -> Arrays:
+        if file:
+            return _from_file(file, context.options)
+        if mesh is None or times is None:
+            raise Unmeasurable(f"it needs a {self.side} video or mesh sequence")
+        return from_mesh(times["time"], mesh["points"])
+
+
+def path_of(lips: Arrays) -> Track:
+    return Track(lips["path"], float(lips["rate"]))
+
+
+def is_video(lips: Arrays) -> bool:
+    return "measures" in lips
+
+
+def require_video(lips: Arrays) -> None:
+    if not is_video(lips):
+        raise Unmeasurable("it needs a video: a mesh sequence does not say which vertex is which")
+
+
+def require_alike(real: Arrays, made: Arrays) -> None:
+    if is_video(real) != is_video(made):
+        raise Unmeasurable("one side is a video and the other a mesh sequence; their lips are not comparable")
+
+
+def measures_of(lips: Arrays, *names: str) -> Track:
+    """The named `MEASURES`, else all."""
+    require_video(lips)
+    return Track(lips["measures"][:, list(map(MEASURES.index, names or MEASURES))], float(lips["rate"]))
+
+
+def from_mesh(time: Array, points: Array) -> Arrays:
+    """The value of `Lips` for face meshes (frames x 478 x 3) at these times."""
+    face = Track.from_times(time, _without_cuts(points).reshape(len(points), -1))
+    if not face.known.any():
+        raise Unmeasurable(f"no face was found in the clip's {len(points)} frames")
+    moving, rigid = face.values.reshape(len(face.values), -1, 3), _COLUMN[RIGID]
+    steady = Track(moving[:, rigid].reshape(len(moving), -1), face.rate).smoothed(POSE_SIGMA).values
+    seen = np.flatnonzero(face.known)
+    upright = _upright(moving[seen[:: max(1, len(seen) // 500)]])[rigid]
+    path = np.empty((len(moving), len(LIPS), 3), np.float32)
+    measures = np.empty((len(moving), len(MEASURES)), np.float32)
+    for block in (slice(start, start + _BLOCK) for start in range(0, len(moving), _BLOCK)):
+        faces, pose = moving[block], steady[block].reshape(-1, len(RIGID), 3)
+        path[block] = similarity_fit(pose, upright)(faces[:, _COLUMN[LIPS]])
+        measures[block] = _measures(similarity_fit(faces[:, rigid], upright)(faces))
+    return {"rate": np.array(face.rate), "path": path.reshape(len(path), -1), "measures": measures}
+
+
+def _without_cuts(points: Array) -> Array:
+    used = points[:, _USED]
+    moves = np.linalg.norm(np.diff(used[:, _COLUMN[RIGID]], axis=0), axis=2).mean(axis=1)
+    used[1:][moves > CUT * eye_distance(points)[1:]] = np.nan
+    return used
+
+
+def _upright(faces: Array) -> Array:
+    """The mean face, looking straight ahead, with its eyes one unit apart."""
+    rigid = faces[:, _COLUMN[RIGID]]
+    face = similarity_fit(rigid, rigid[len(rigid) // 2])(faces).mean(axis=0)
+    left, right = face[_COLUMN[EYE_CORNERS]]
+    across, down = right - left, face[_COLUMN[_UNDER_NOSE]] - face[_COLUMN[_FOREHEAD]]
+    ahead = np.cross(across, down)
+    axes = np.stack([across, np.cross(ahead, across), ahead], axis=1)
+    return (face - (left + right) / 2) @ (axes / np.linalg.norm(axes, axis=0)) / np.linalg.norm(across)
+
+
+def _measures(faces: Array) -> Array:
+    def mean(axis: int, *points: int) -> Array:
+        return faces[:, _COLUMN[list(points)], axis].mean(axis=1)
+
+    gap = mean(1, 87, 14, 317) - mean(1, 82, 13, 312)
+    top, bottom, chin, nose = mean(1, 37, 0, 267), mean(1, 84, 17, 314), mean(1, *_CHIN), mean(1, _UNDER_NOSE)
+    width, pout = mean(0, 291, 308) - mean(0, 61, 78), mean(2, 0, 17) - mean(2, 61, 291)
+    root = np.sqrt(np.maximum(gap, 0) + 0.01)  # stretches the last millimetres of a closure
+    return np.stack([gap, root, width, bottom - top, chin - nose, top - nose, bottom - chin, pout], axis=1)
+
+
+def _from_file(file: Path, options: Options) -> Arrays:
+    if options.lip_vertices is None or options.fps is None:
+        raise Unmeasurable(
+            "a mesh sequence needs its lips and its rate; pass --lip-vertices FILE and --fps N"
+        )
+    try:
+        vertices = read_vertices(file)
+    except InputError as error:
+        raise Unmeasurable(str(error)) from error
+    path = vertices[:, read_region(options.lip_vertices, vertices.shape[1])].reshape(len(vertices), -1)
+    path = path.astype(np.result_type(path, np.float32))
+    path[~np.isfinite(path).all(axis=1)] = np.nan
+    return {"rate": np.array(options.fps), "path": path}

@@ -1,0 +1,187 @@
+"""How well the lips follow the sound, at every shift between the two.
+
+A fitted table turns the sound's cues into the lip motion that they call for: three blends of the lip
+measures at the pace of phones, and three at that of syllables. The curve is the mean of their correlations
+with the motion seen, over the speech alone. `benchmarks/fit_sync.py` fits the table.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.resources import files
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import Unmeasurable
+from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, Side
+from tfgeval.features.lips.motion import Lips, is_video, measures_of, path_of, require_alike
+from tfgeval.features.lips.tokens import leading_components
+from tfgeval.features.speech.acoustics import STEP, no_speech
+from tfgeval.features.speech.cues import Cues
+from tfgeval.features.speech.same_track import SameTrack
+from tfgeval.features.track import Track
+from tfgeval.options import Options
+
+REACH = 60
+SHIFTS = np.arange(-REACH, REACH + 1) * STEP
+"""Seconds by which the sound is late."""
+BLOCK = 200
+LEAST_SECONDS = 0.6
+STILL = 2e-4
+"""Motion under this many eye distances is rounding, and correlates with nothing."""
+
+
+@dataclass(frozen=True)
+class Pace:
+    """One band of tempo, between two Gaussian smoothings, with its share of the table."""
+
+    fine: float
+    coarse: float
+    lags: Sequence[int]
+    """The steps, before and after, whose cues count."""
+    sound: Array
+    """Lags x cues x blends."""
+    lips: Array
+    """Measures x blends."""
+    weight: Array
+
+
+@dataclass(frozen=True)
+class SyncCurve(Feature):
+    """For each block of 2 s with speech: its `time`, its `seconds` of speech and its `curve` over `SHIFTS`.
+
+    The mean of the curves, weighted by the seconds, is the clip's correlation.
+    """
+
+    side: Side
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return Cues(self.side), Lips(self.side)
+
+    def compute(self, context: Context, cues: Arrays, lips: Arrays) -> Arrays:
+        return sync_curve(cues, measures_of(lips))
+
+
+@dataclass(frozen=True)
+class LagCurve(Feature):
+    """The same for the generated lips against the reference's, once the two sounds are in step."""
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return SameTrack(), Lips(REFERENCE), Lips(GENERATED)
+
+    def compute(self, context: Context, track: Arrays, real: Arrays, made: Arrays) -> Arrays:
+        if np.isnan(track["lag"]):
+            raise Unmeasurable("its sound is silent or not the reference's recording, so they share no clock")
+        return lag_curve(real, made, float(track["lag"]))
+
+
+@cache
+def table() -> list[Pace]:
+    paces = json.loads((files(__package__) / "sync.json").read_text("utf-8"))["paces"]
+    arrays = ("sound", "lips", "weight")
+    return [Pace(**pace | {name: np.array(pace[name]) for name in arrays}) for pace in paces]
+
+
+def sync_curve(cues: Arrays, measures: Track, paces: Sequence[Pace] | None = None) -> Arrays:
+    """The value of `SyncCurve`."""
+    paces = paces or table()
+    if not cues["speech"].any():
+        raise no_speech(len(cues["speech"]) * STEP)
+    wanted = np.hstack([_called_for(Track(cues["cues"], 1 / STEP), pace) for pace in paces])
+    seen = _blended(at_steps(measures), paces)
+    return correlate(wanted, seen, speech_weight(cues), np.concatenate([pace.weight for pace in paces]))
+
+
+def lag_curve(real: Arrays, made: Arrays, lag: float) -> Arrays:
+    """The value of `LagCurve` for two values of `Lips`, where the generated sound is `lag` seconds later."""
+    require_alike(real, made)
+    if is_video(real):
+        tracks, paces = [measures_of(real), measures_of(made)], table()
+    else:
+        tracks, paces = _on_components(path_of(real), path_of(made))
+    reference, generated = (track.resampled(1 / STEP) for track in tracks)
+    time = np.arange(-REACH, len(reference.values) + REACH) * STEP
+    late = _blended(Track(reference.at(time), 1 / STEP), paces)
+    early = _blended(Track(generated.at(time + lag), 1 / STEP), paces)
+    known = np.isfinite(late[:, 0]).astype(float)
+    return correlate(np.nan_to_num(late), early, known, np.concatenate([pace.weight for pace in paces]))
+
+
+def _on_components(real: Track, made: Track) -> tuple[list[Track], list[Pace]]:
+    """A mesh has no named measures: the reference's leading components stand in, scaled to unit size."""
+    if not real.known.any():
+        raise Unmeasurable("no frame of the reference's mesh sequence is finite")
+    axes = leading_components(real)
+    power = (real.values[real.known] @ axes).var(axis=0) + 1e-30
+    tracks = [Track(track.values @ axes / np.sqrt(power[0]), track.rate) for track in (real, made)]
+    return tracks, [replace(pace, lips=np.eye(len(power)), weight=power) for pace in table()]
+
+
+def _blended(measures: Track, paces: Sequence[Pace]) -> Array:
+    blends = [
+        Track(measures.values @ pace.lips, measures.rate).band(pace.fine, pace.coarse) for pace in paces
+    ]
+    return np.hstack([blend.values for blend in blends])
+
+
+def at_steps(track: Track) -> Track:
+    """At the middles of the sound's steps."""
+    fine = track.resampled(1 / STEP)
+    return Track(fine.at(fine.time + STEP / 2), fine.rate)
+
+
+def speech_weight(cues: Arrays) -> Array:
+    """1 in speech and 0 in pauses, where lips move for other reasons."""
+    from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+    return gaussian_filter1d(maximum_filter1d(cues["speech"].astype(float), 7), 3)
+
+
+def lagged(values: Array, lag: int) -> Array:
+    """Row `i` is row `i + lag`, or zero."""
+    padded = np.pad(values, ((abs(lag), abs(lag)), (0, 0)))
+    return padded[abs(lag) + lag :][: len(values)]
+
+
+def _called_for(cues: Track, pace: Pace) -> Array:
+    blends = [Track(cues.values @ part.astype(np.float32), cues.rate) for part in pace.sound]
+    parts = zip(blends, pace.lags, strict=True)
+    return np.sum([lagged(blend.band(pace.fine, pace.coarse).values, lag) for blend, lag in parts], axis=0)
+
+
+def correlate(late: Array, early: Array, weight: Array, shares: Array) -> Arrays:
+    """The columns' correlations, blended by `shares`, for each delay of `late`. Only `early` may hold NaN.
+
+    A shift at which less of the two overlaps scores lower, so that chance gains nothing from it.
+    """
+    known = np.isfinite(early).all(axis=1, keepdims=True)
+    early = np.where(known, early, 0)
+    weight = weight[:, None]
+    products = _by_block(weight * late, early)
+    overlap = _by_block(weight, known.astype(float))[..., 0]
+    power_late = _by_block(weight * late**2, known.astype(float)).sum(axis=0).max(axis=0)
+    power_early = _by_block(weight, early**2).sum(axis=0) + STILL**2 * overlap.sum(axis=0).max()
+    parts = products / np.sqrt(power_late * power_early + 1e-30) @ (shares / shares.sum())
+    seconds = overlap.max(axis=1) * STEP
+    if (total := seconds.sum()) < LEAST_SECONDS:
+        raise Unmeasurable(f"the lips show during only {total:.1f} s of speech; it needs {LEAST_SECONDS} s")
+    kept = seconds > 0.05
+    return {
+        "time": np.flatnonzero(kept) * BLOCK * STEP,
+        "seconds": seconds[kept],
+        "curve": parts[kept] * seconds[kept].sum() / seconds[kept, None],
+    }
+
+
+def _by_block(late: Array, early: Array) -> Array:
+    """Blocks x shifts x columns: the sums of `late[i] * early[i - shift]` over each block of `late`."""
+    blocks = -(-len(late) // BLOCK)
+    late = np.pad(late, ((0, blocks * BLOCK - len(late)), (0, 0))).reshape(blocks, BLOCK, -1)
+    early = early[: blocks * BLOCK + REACH]
+    early = np.pad(early, ((REACH, blocks * BLOCK + REACH - len(early)), (0, 0)))
+    shifted = (
+        early[start:][: blocks * BLOCK].reshape(blocks, BLOCK, -1) for start in range(2 * REACH, -1, -1)
+    )
+    return np.stack([np.einsum("bic,bic->bc", late, window) for window in shifted], axis=1)

@@ -1,0 +1,1 @@
+"""Sequences of 3-D meshes."""

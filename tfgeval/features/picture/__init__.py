@@ -1,0 +1,1 @@
+"""What is measured on the pixels of whole frames and of regions."""

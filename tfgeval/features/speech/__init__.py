@@ -1,0 +1,1 @@
+"""What a sound holds: its phones, words and timbre."""

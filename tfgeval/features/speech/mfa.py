@@ -1,0 +1,82 @@
+"""The Montreal Forced Aligner, run as an outside program on many clips at once."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from tfgeval.arrays import Array
+from tfgeval.errors import InputError, Unavailable
+from tfgeval.features.base import Context
+from tfgeval.features.speech.textgrid import Tiers, read_tiers
+from tfgeval.media.write import write_sound
+from tfgeval.options import Options
+
+INSTALL = (
+    "the program mfa is not on PATH; install it with "
+    "`conda create -n mfa -c conda-forge montreal-forced-aligner` and add its bin folder to PATH"
+)
+
+
+def align_all(clips: Sequence[tuple[Array, str]], context: Context) -> list[Tiers | None]:
+    """The tiers for each sound and its text; None where the aligner found no path."""
+    program, models = _command(context.options)
+    failures: list[Unavailable] = context.runtime.shared((program, *models), list)
+    try:
+        if not failures:  # it is slow to start, so it does not get to fail again for each clip
+            return _align(clips, program, models, context.runtime.threads)
+    except Unavailable as failure:
+        failures.append(failure)
+    raise Unavailable(*failures[0].args)
+
+
+def _align(
+    clips: Sequence[tuple[Array, str]], program: str, models: list[str], jobs: int
+) -> list[Tiers | None]:
+    with tempfile.TemporaryDirectory(prefix="tfgeval-mfa-") as name:
+        corpus, aligned, work = (Path(name) / part for part in ("corpus", "aligned", "work"))
+        for number, (samples, text) in enumerate(clips):
+            # Each clip is a speaker of its own, so that its result depends on no other.
+            write_sound(corpus / f"c{number}" / f"c{number}.wav", samples)
+            (corpus / f"c{number}" / f"c{number}.lab").write_text(" ".join(text.split()), encoding="utf-8")
+        arguments = [program, "align", corpus, *models, aligned, "--temporary_directory", work]
+        arguments += ["--num_jobs", jobs, "--no_use_postgres", "--quiet", "--output_format", "long_textgrid"]
+        _run(list(map(str, arguments)))
+        grids = [aligned / f"c{number}" / f"c{number}.TextGrid" for number in range(len(clips))]
+        return [read_tiers(grid) if grid.is_file() else None for grid in grids]
+
+
+def _command(options: Options) -> tuple[str, list[str]]:
+    """The program, and its dictionary and acoustic model."""
+    if (program := shutil.which("mfa")) is None:
+        raise Unavailable(INSTALL)
+    if options.mfa_dictionary is None or options.mfa_model is None:
+        raise Unavailable("--aligner mfa needs --mfa-model and --mfa-dictionary; see `mfa model download`")
+    return program, [_model(options.mfa_dictionary), _model(options.mfa_model)]
+
+
+def _model(given: Path) -> str:
+    if given.exists():
+        return str(given.resolve())
+    if len(given.parts) > 1 or given.suffix or given.name.startswith("-"):
+        raise InputError(
+            f"{given} does not exist. Pass a file, or the name of a model that mfa has downloaded."
+        )
+    return given.name
+
+
+def _run(arguments: list[str]) -> None:
+    helpers = str(Path(arguments[0]).resolve().parent)  # mfa calls Kaldi's programs, which lie beside it
+    environment = os.environ | {"PATH": helpers + os.pathsep + os.environ.get("PATH", ""), "COLUMNS": "500"}
+    try:
+        done = subprocess.run(
+            arguments, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", env=environment
+        )
+    except OSError as error:
+        raise Unavailable(f"{arguments[0]} could not be started: {error.strerror}") from error
+    if done.returncode and "NoAlignmentsError" not in done.stderr:
+        lines = [line.strip(" │╭╮╰╯─") for line in done.stderr.splitlines()]
+        said = " ".join(list(filter(None, lines))[-3:])[-400:]
+        raise Unavailable(f"mfa align failed with status {done.returncode}: {said}")

@@ -1,0 +1,55 @@
+"""The words of a transcript, and those that a recogniser hears in the generated speech."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from tfgeval.arrays import Array, Arrays
+from tfgeval.errors import Unmeasurable
+from tfgeval.features.base import GENERATED, Context, Feature
+from tfgeval.features.inputs import OwnSound, Transcript
+from tfgeval.features.speech.sphinx import check_english
+from tfgeval.features.speech.transcript import read_words, spoken_words
+from tfgeval.networks import wav2vec2
+from tfgeval.options import Options
+
+
+@dataclass(frozen=True)
+class Written(Feature):
+    """`words`: what the generated clip should say."""
+
+    version = 2
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return (Transcript(GENERATED),)
+
+    def compute(self, context: Context, path: Path) -> Arrays:
+        if not (words := read_words(path)):
+            raise Unmeasurable("the transcript holds no words")
+        check_english(words, "the recogniser knows no other language")
+        return {"words": np.array(words)}
+
+
+@dataclass(frozen=True)
+class Heard(Feature):
+    """`words`: wav2vec2's likeliest letters. No language model mends what was badly spoken.
+
+    `Written` is an input only so that a clip without a transcript costs nothing.
+    """
+
+    def inputs(self, options: Options) -> tuple[Feature, ...]:
+        return Written(), OwnSound(GENERATED)
+
+    def weights(self, options: Options) -> tuple[str, ...]:
+        return ("wav2vec2",)
+
+    def compute(self, context: Context, _written: Arrays, samples: Array) -> Arrays:
+        return {"words": np.array(decode(wav2vec2.logits(context.runtime, samples)), str)}
+
+
+def decode(logits: Array) -> list[str]:
+    """Greedy CTC: the best symbol of each step, without repeats and then without blanks."""
+    best = logits.argmax(axis=1)
+    symbols = [wav2vec2.VOCABULARY[index] for index in best[np.diff(best, prepend=-1) != 0]]
+    return spoken_words("".join(symbol for symbol in symbols if len(symbol) == 1))

@@ -1,0 +1,1 @@
+"""SyncNet's face tracks, and its distances between lips and sound."""

@@ -1,0 +1,192 @@
+"""One clip of a run, made ready to read: how each side is decoded, and which face is meant."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
+from typing import Literal
+
+import numpy as np
+
+from tfgeval.errors import Unreadable
+from tfgeval.features.base import GENERATED, REFERENCE, Context, Side
+from tfgeval.files import digest_of
+from tfgeval.inspection import faces
+from tfgeval.inspection.framing import same_shape
+from tfgeval.inspection.matrix import best_matrix
+from tfgeval.media.clip import RESIZE_FILTER, Clip, View
+from tfgeval.media.pairing import Clocks
+from tfgeval.media.probe import DEFAULT_RATE, Probe
+from tfgeval.notices import Notice
+from tfgeval.options import parse_panel
+from tfgeval.runs.listing import MESH, TABLE
+from tfgeval.runs.model import Item
+from tfgeval.store import Store
+
+READING_VERSION = 1
+"""Raise it when decoding, pairing or resizing gives other frames. It is part of every signature."""
+
+
+@dataclass(frozen=True)
+class OpenClip:
+    """One side of a clip."""
+
+    clip: Clip
+    probe: Probe
+    view: View
+    matrix_from: Literal["tag", "option", "best fit", "default"] | None = None
+    face: tuple[float, float] | None = None
+
+    @property
+    def has_picture(self) -> bool:
+        return self.probe.width > 0
+
+    @property
+    def tick(self) -> float:
+        return self.probe.tick or 1 / self.view.rate
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Of the panel, before any resize."""
+        _, count, down = self.view.panel or (1, 1, False)
+        return (
+            (self.probe.width, self.probe.height // count)
+            if down
+            else (self.probe.width // count, self.probe.height)
+        )
+
+    @property
+    def aspect(self) -> float:
+        return self.size[0] * self.probe.pixel_aspect / self.size[1]
+
+    @property
+    def key(self) -> str:
+        view = self.view
+        return digest_of(
+            READING_VERSION, self.clip.digest, view.matrix, view.panel, view.size, self.tick, self.face
+        )
+
+
+class ClipPair:
+    """Raises `Unreadable` where either side cannot be opened."""
+
+    def __init__(self, item: Item, context: Context, store: Store) -> None:
+        self.item, self.context, self.store = item, context, store
+        self.notices: list[Notice] = []
+        options = context.options
+        self.clips = {GENERATED: self._open(item.generated, options.matrix, parse_panel(options.panel))}
+        if item.reference:
+            self.clips[REFERENCE] = self._open(item.reference, options.reference_matrix, None)
+        self._set_rates()
+        if self.pictured(GENERATED) and self.pictured(REFERENCE):
+            self._fit_to_reference()
+        for side in self.clips:
+            self._report_gaps(self.clips[side].clip)
+        if all(map(context.runtime.weights.on_disk, faces.WEIGHTS)):
+            self._choose_faces()
+
+    def pictured(self, side: Side) -> bool:
+        return side in self.clips and self.clips[side].has_picture
+
+    @property
+    def clocks(self) -> Clocks:
+        generated = self.clips[GENERATED]
+        reference = self.clips[REFERENCE] if self.pictured(REFERENCE) else generated
+        return Clocks(reference.tick, generated.tick, self.context.options.shift)
+
+    @property
+    def out_of_step(self) -> str | None:
+        """Why the reference is not meant to show the same performance."""
+        if REFERENCE not in self.clips:
+            return "it needs a reference; pass --ref or add the folder reference/"
+        if (task := self.context.options.task) != "self-driven":
+            return f"in a {task} run the reference does not correspond frame by frame"
+        reference, generated = self.clips[REFERENCE], self.clips[GENERATED]
+        if reference.clip.stills == (reference.clip.path,) and generated.probe.frames > 1:
+            return "the reference is one photo, so there are no frames to compare"
+        return None
+
+    def notice(self, code: str, message: str) -> None:
+        self.notices.append(Notice(code=code, clip=self.item.name, message=message))
+
+    def _open(self, clip: Clip, matrix: str | None, panel: tuple[int, int, bool] | None) -> OpenClip:
+        if clip.path.suffix.lower() in (MESH, TABLE) and not clip.path.is_dir():
+            return OpenClip(clip, Probe(), View())
+        key = digest_of("probe", READING_VERSION, clip.digest)
+        kept = self.store.fetch(key, lambda: {"json": np.array(json.dumps(asdict(clip.probe)))})
+        probe = Probe(**json.loads(str(kept["json"])))
+        if not probe.yuv:
+            return OpenClip(clip, probe, View(panel=panel))
+        view = View(matrix or probe.matrix or "bt601", panel)
+        return OpenClip(clip, probe, view, "option" if matrix else "tag" if probe.matrix else "default")
+
+    def _set_rates(self) -> None:
+        """Stills take the stated rate, else their partner's."""
+        stated = [self.context.options.fps, *(opened.probe.rate for opened in self.clips.values())]
+        rate = next(filter(None, stated), DEFAULT_RATE)
+        self.clips = {
+            side: replace(opened, view=replace(opened.view, rate=rate)) for side, opened in self.clips.items()
+        }
+
+    def _fit_to_reference(self) -> None:
+        reference, generated = self.clips[REFERENCE], self.clips[GENERATED]
+        if reference.probe.hdr != generated.probe.hdr:
+            hdr, sdr = (reference, generated) if reference.probe.hdr else (generated, reference)
+            raise Unreadable(f"{hdr.clip.path} is HDR and {sdr.clip.path} is not. Tone-map it to SDR first.")
+        if generated.matrix_from == "default":
+            key = digest_of("matrix", reference.key, generated.key, self.clocks.shift)
+            sides = reference.clip, reference.view, generated.clip, generated.view, self.clocks
+            matrix = str(self.store.fetch(key, lambda: {"name": np.array(best_matrix(*sides))})["name"])
+            generated = replace(
+                generated, view=replace(generated.view, matrix=matrix), matrix_from="best fit"
+            )
+        if (
+            not self.out_of_step
+            and generated.size != reference.size
+            and same_shape(generated.aspect, reference.aspect)
+        ):
+            before, after = ("x".join(map(str, opened.size)) for opened in (generated, reference))
+            self.notice(
+                "resized",
+                f"Resized from {before} to the reference's {after} with Pillow's {RESIZE_FILTER} filter.",
+            )
+            generated = replace(generated, view=replace(generated.view, size=reference.size))
+        self.clips[GENERATED] = generated
+
+    def _report_gaps(self, clip: Clip) -> None:
+        gaps = [(number, b - a - 1) for number, (a, b) in enumerate(pairwise(clip.slots)) if b - a > 1]
+        if gaps and clip.stills:
+            missing, after = sum(count for _, count in gaps), clip.stills[gaps[0][0]].name
+            self.notice(
+                "frame_gap",
+                f"{clip.path} lacks {missing} of its frames, first the one after {after}. The others keep "
+                "their times; write the missing ones, or renumber the frames if none is lost.",
+            )
+
+    def _choose_faces(self) -> None:
+        """Sides that are framed alike follow the face that was chosen in the reference."""
+        sides = [side for side in (REFERENCE, GENERATED) if self.pictured(side)]
+        if len(sides) == 2 and not self.out_of_step and same_shape(*(self.clips[s].aspect for s in sides)):
+            choices = dict.fromkeys(sides, self._choose_face(self.clips[REFERENCE]))
+        else:
+            choices = {side: self._choose_face(self.clips[side]) for side in sides}
+        self.clips |= {side: replace(self.clips[side], face=face) for side, face in choices.items()}
+
+    def _choose_face(self, opened: OpenClip) -> tuple[float, float] | None:
+        runtime, asked = self.context.runtime, self.context.options.face
+        key = digest_of("faces", opened.key, *map(runtime.weights.identity, faces.WEIGHTS))
+        centres = self.store.fetch(
+            key, lambda: {"xy": faces.face_centres(opened.clip, opened.view, runtime)}
+        )["xy"]
+        if len(centres) < 2:
+            return None
+        if asked and asked > len(centres):
+            raise Unreadable(
+                f"{opened.clip.path} shows {len(centres)} faces, so --face {asked} names none. Lower it."
+            )
+        number = faces.chosen(centres, asked)
+        why = "as --face asks" if asked else "the largest; choose another with --face N"
+        self.notice(
+            "several_faces",
+            f"{opened.clip.path} shows {len(centres)} faces. Face {number} from the left is scored, {why}.",
+        )
+        return faces.centre_of(centres, number)

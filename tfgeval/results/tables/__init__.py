@@ -1,0 +1,1 @@
+"""Results as tables, for the terminal, Markdown, CSV and LaTeX."""

@@ -1,0 +1,1 @@
+"""Intervals, paired tests and the rule of what may be compared."""
