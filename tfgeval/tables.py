@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 
@@ -26,6 +26,8 @@ class TableLine:
     line: int
     separator: str
     cells: dict[str, str]
+    headings: Mapping[str, str] = field(default_factory=dict)
+    """Each column's name as it was typed."""
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.path}, line {self.line}: {problem}")
@@ -61,7 +63,8 @@ def read_table(
 ) -> Iterator[TableLine]:
     """The records below the first row that names all the `required` columns.
 
-    With `optional`, no other column is kept, which is far quicker for a wide table.
+    With none required, the header is the row that names most of the columns in `aliases`, or else the first
+    of the fullest rows. With `optional`, no other column is kept, which is far quicker for a wide table.
     """
     stream = io.StringIO(read_text(path, limits.TABLE_BYTES), newline=None)
     try:
@@ -71,13 +74,13 @@ def read_table(
         stream.seek(0)
         reader = csv.reader(stream, delimiter=separator, skipinitialspace=True)
         header = next(islice(reader, skip - 1, None))
+        headings = {name: header[at].strip() for name, at in places.items()}
         for record in reader:
             if not any(map(str.strip, record)) or record == header:  # joined files repeat their header
                 continue
             record += [""] * (len(columns) - len(record))
-            row = TableLine(
-                path, reader.line_num, separator, {name: record[at].strip() for name, at in places.items()}
-            )
+            cells = {name: record[at].strip() for name, at in places.items()}
+            row = TableLine(path, reader.line_num, separator, cells, headings)
             if any(map(str.strip, record[len(columns) :])):
                 raise row.error(f"more cells than columns. Put quotes around cells that hold {separator!r}.")
             yield row
@@ -99,7 +102,14 @@ def _find_header(
         for number, record in enumerate(islice(reader, TITLE_ROWS), 1):
             candidates.append((separator, number, _keys(record, aliases)))
     nothing: tuple[str, int, list[str]] = (",", 0, [])
-    best = max(candidates, key=lambda c: (len(set(required) & set(c[2])), -c[1], len(c[2])), default=nothing)
+    telling = set(required or aliases.values())
+
+    def likeness(candidate: tuple[str, int, list[str]]) -> tuple[int, ...]:
+        _, number, keys = candidate
+        named = len(telling.intersection(keys))
+        return named, 0 if named or required else sum(map(bool, keys)), -number, len(keys)
+
+    best = max(candidates, key=likeness, default=nothing)
     columns = best[2]
     if missing := [name for name in required if name not in columns]:
         raise InputError(f"{path} has no column {', '.join(missing)}. It needs: {', '.join(required)}.")
