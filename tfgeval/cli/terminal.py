@@ -1,10 +1,16 @@
 """Printing in which users' text stays text."""
 
 import re
+import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
+
+import typer
 
 if TYPE_CHECKING:
     from rich.console import Console
+
+    from tfgeval.results.tables.formats import Table
 
 PIPE_WIDTH = 160
 
@@ -22,3 +28,14 @@ def console(stderr: bool = False) -> "Console":
     if not made.is_terminal:
         made.width = PIPE_WIDTH
     return made
+
+
+def takes_styles() -> bool:
+    """Whether standard output is a terminal that shows bold and underlined text."""
+    return sys.stdout.isatty() and console().color_system is not None
+
+
+def print_tables(tables: "Iterable[Table]") -> None:
+    from tfgeval.results.tables.formats import render
+
+    typer.echo(render(tables, "text", takes_styles()), nl=False)

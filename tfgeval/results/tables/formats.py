@@ -8,10 +8,11 @@ a_1,33.126
 import csv
 import io
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
+
+from tfgeval.results.tables.latex_text import latex_text
 
 Format = Literal["text", "markdown", "csv", "latex"]
 MISSING = "\N{EN DASH}"
@@ -19,6 +20,9 @@ MOST_DECIMALS = 6
 """A value that needs more is written with an exponent."""
 LATEX_ROWS = 36
 """A float cannot break across pages, so a longer table becomes several."""
+WIDE_COLUMNS = 6
+"""In LaTeX, a table with more spans both columns of a page and has its headings on two lines."""
+_BOLD, _UNDERLINE = "\x1b[1m{}\x1b[0m", "\x1b[4m{}\x1b[0m"
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,11 @@ class Cell:
     value: float | None = None
     """What CSV holds in place of the text. Columns with values are set flush right."""
     bold: bool = False
+    underline: bool = False
+    small: bool = False
+    """In LaTeX, in smaller type."""
+    interval: tuple[float, float] | None = None
+    """The one that the text shows."""
 
 
 Value = Cell | str | int | float | None
@@ -39,6 +48,8 @@ class Table:
     title: str = ""
     notes: Sequence[str] = ()
     """Lines below the table. CSV leaves them out."""
+    breaks: Collection[int] = ()
+    """The rows that start a new part: below an empty line in text, and below a rule in LaTeX."""
 
 
 def number(
@@ -49,15 +60,17 @@ def number(
         return Cell(MISSING)
     shape = f"{sign}z.{digits}f" if digits <= MOST_DECIMALS else f"{sign}z.3e"
     span = f" [{interval[0]:{shape}}, {interval[1]:{shape}}]" if interval else ""
-    return Cell(f"{value:{shape}}{span}", value)
+    return Cell(f"{value:{shape}}{span}", value, interval=interval)
 
 
-def render(tables: Iterable[Table], form: Format = "text") -> str:
-    """The tables one below another."""
+def render(tables: Iterable[Table], form: Format = "text", styled: bool = False) -> str:
+    """The tables one below another. `styled` text has a terminal's codes for bold and underlined cells."""
     tables = list(tables)
+    if form == "text":
+        return "\n".join(_text(table, styled) for table in tables)
     if form == "csv":
         return "\n".join(_csv(table, titled=len(tables) > 1) for table in tables)
-    return "\n".join(map({"text": _text, "markdown": _markdown, "latex": _latex}[form], tables))
+    return "\n".join(map(_markdown if form == "markdown" else _latex, tables))
 
 
 def one_line(text: str) -> str:
@@ -74,14 +87,6 @@ def markdown_text(text: str) -> str:
     return re.sub(marks, lambda found: "\\" + found[0], one_line(text))
 
 
-def latex_text(text: str) -> str:
-    """For plain pdfLaTeX. A character that it has no glyph for is written as its code point."""
-    spelt = "".join(map(_latex_character, unicodedata.normalize("NFC", one_line(text))))
-    return re.sub(r"-(?=-)", "-{}", re.sub(r"(?<![^\s{])-(?=\d)|(?<=\{\[\})-(?=\d)", "$-$", spelt)).replace(
-        "\0", "--"
-    )
-
-
 def _cell(value: Value) -> Cell:
     if isinstance(value, Cell):
         return value
@@ -90,9 +95,14 @@ def _cell(value: Value) -> Cell:
     return Cell(str(value) if isinstance(value, int) else f"{value:.6g}", value)
 
 
-def _grid(table: Table, escape: Callable[[str], str], bold: str = "{}") -> list[list[str]]:
-    rows = [map(_cell, row) for row in [table.columns, *table.rows]]
-    return [[(bold if cell.bold else "{}").format(escape(cell.text)) for cell in row] for row in rows]
+def _grid(
+    table: Table, escape: Callable[[str], str], bold: str = "{}", underline: str = "{}", small: str = "{}"
+) -> list[list[str]]:
+    def marked(cell: Cell) -> str:
+        shape = bold if cell.bold else underline if cell.underline else small if cell.small else "{}"
+        return shape.format(escape(cell.text))
+
+    return [[marked(_cell(value)) for value in row] for row in [table.columns, *table.rows]]
 
 
 def _flush_right(table: Table) -> list[bool]:
@@ -102,26 +112,33 @@ def _flush_right(table: Table) -> list[bool]:
 
 
 def _padded(table: Table, grid: list[list[str]]) -> tuple[list[list[str]], list[int]]:
-    from rich.cells import cell_len
-
     def pad(text: str, width: int, right: bool) -> str:
-        space = " " * (width - cell_len(text))
+        space = " " * (width - _width(text))
         return space + text if right else text + space
 
-    widths = [max(3, *map(cell_len, column)) for column in zip(*grid, strict=True)]
+    widths = [max(3, *map(_width, column)) for column in zip(*grid, strict=True)]
     sides = _flush_right(table)
     return [list(map(pad, row, widths, sides)) for row in grid], widths
 
 
-def _text(table: Table) -> str:
-    (header, *rows), widths = _padded(table, _grid(table, one_line))
-    lines = ["  ".join(row).rstrip() for row in [header, ["-" * width for width in widths], *rows]]
-    title = [one_line(table.title)] if table.title else []
-    return "\n".join([*title, *lines, *map(one_line, table.notes)]) + "\n"
+def _width(text: str) -> int:
+    from rich.cells import cell_len
+
+    return cell_len(re.sub(r"\x1b\[\dm", "", text))
+
+
+def _text(table: Table, styled: bool) -> str:
+    bold, underline = (_BOLD, _UNDERLINE) if styled else ("{}", "{}")
+    (header, *rows), widths = _padded(table, _grid(table, one_line, bold, underline))
+    lines = [bold.format(one_line(table.title))] if table.title else []
+    lines += ["  ".join(header), "  ".join("-" * width for width in widths)]
+    for index, row in enumerate(rows):
+        lines += [""] * (index in table.breaks) + ["  ".join(row)]
+    return "\n".join([*map(str.rstrip, lines), *map(one_line, table.notes)]) + "\n"
 
 
 def _markdown(table: Table) -> str:
-    (header, *rows), widths = _padded(table, _grid(table, markdown_text, "**{}**"))
+    (header, *rows), widths = _padded(table, _grid(table, markdown_text, "**{}**", "<ins>{}</ins>"))
     rule = ["-" * (width - 1) + "-:"[right] for width, right in zip(widths, _flush_right(table), strict=True)]
     parts = [
         f"### {markdown_text(table.title)}" if table.title else "",
@@ -149,67 +166,44 @@ def _csv(table: Table, titled: bool) -> str:
     return out.getvalue()
 
 
-_LATEX = {
-    **{mark: "\\" + mark for mark in "&%$#_{}"},
-    **{mark: "{" + mark + "}" for mark in "[]*'"},
-    **{
-        mark: f"\\{name}{{}}"
-        for mark, name in {
-            "\\": "textbackslash", "~": "textasciitilde", "^": "textasciicircum", "<": "textless",
-            ">": "textgreater", "|": "textbar", "`": "textasciigrave", "ß": "ss", "ø": "o", "Ø": "O",
-            "æ": "ae", "Æ": "AE", "ł": "l", "Ł": "L", "†": "dag", "°": "textdegree",
-        }.items()
-    },
-    **{
-        mark: f"$\\{name}$"
-        for mark, name in {
-            "↑": "uparrow", "↓": "downarrow", "→": "rightarrow", "±": "pm", "≈": "approx", "β": "beta",
-            "\N{MULTIPLICATION SIGN}": "times", "Δ": "Delta", "≤": "leq", "≥": "geq", "µ": "mu",
-        }.items()
-    },
-    '"': '\\texttt{"}',
-    "²": "$^2$",
-    MISSING: "\0",
-}  # fmt: skip
-_ACCENTS = dict(
-    zip(
-        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
-        "`'^~=u.\"rHvc",
-        strict=True,
-    )
-)
+def _latex_line(text: str) -> str:
+    return latex_text(one_line(text))
 
 
-def _latex_character(character: str) -> str:
-    if character in _LATEX or character.isascii():
-        return _LATEX.get(character, character)
-    parts = unicodedata.normalize("NFD", character)
-    if parts[0].isascii() and parts[0].isalpha() and parts[1:] in _ACCENTS:
-        return f"\\{_ACCENTS[parts[1:]]}{{{parts[0]}}}"
-    return f"{{[}}U+{ord(character):04X}{{]}}"
+def _stacked(heading: str) -> str:
+    """On two lines, broken at the space that makes it narrowest."""
+    words = heading.split()
+    halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words))]
+    upper, lower = min(halves, key=lambda pair: max(map(len, pair)), default=("", heading))
+    if len(lower) < 2 or not upper:
+        return _latex_line(heading)
+    return rf"\shortstack[r]{{{_latex_line(upper)}\\\strut {_latex_line(lower)}}}"
 
 
 def _latex(table: Table) -> str:
-    header, *rows = ("    " + " & ".join(row) + r" \\" for row in _grid(table, latex_text, "\\textbf{{{}}}"))
+    wide = len(table.columns) > WIDE_COLUMNS
+    header, *grid = _grid(table, _latex_line, r"\textbf{{{}}}", r"\underline{{{}}}", r"{{\tiny {}}}")
+    rows = [r"\midrule " * (at in table.breaks) + " & ".join(row) + r" \\" for at, row in enumerate(grid)]
+    heading = " & ".join(map(_stacked, table.columns) if wide else header) + r" \\"
     sides = "".join("lr"[right] for right in _flush_right(table))
-    lines = ["% Needs \\usepackage{booktabs}"]
+    floats = []
     for start in range(0, len(rows) or 1, LATEX_ROWS):
-        title = latex_text(table.title) + (" (continued)" if start else "")
+        body = [r"\toprule", heading, r"\midrule", *rows[start : start + LATEX_ROWS], r"\bottomrule"]
+        title = table.title + (" (continued)" if start and table.title else "")
         notes = table.notes if start + LATEX_ROWS >= len(rows) else ()
-        lines += [
-            r"\begin{table}[htbp]",
-            r"  \centering\footnotesize\setlength{\tabcolsep}{4pt}",
-            *([rf"  \caption{{{title}}}\smallskip"] if table.title else []),
-            rf"  \makebox[\linewidth]{{\begin{{tabular}}{{{sides}}}",
-            *[
-                r"    \toprule",
-                header,
-                r"    \midrule",
-                *rows[start : start + LATEX_ROWS],
-                r"    \bottomrule",
-            ],
-            r"  \end{tabular}}",
-            *(rf"  \par\smallskip\parbox{{\linewidth}}{{\scriptsize {latex_text(note)}}}" for note in notes),
-            r"\end{table}",
-        ]
-    return "\n".join(lines) + "\n"
+        floats.append(_float("table*" if wide else "table", title, sides, body, notes))
+    return "% Needs \\usepackage{booktabs}. With graphicx, a wide table shrinks to fit.\n" + "".join(floats)
+
+
+def _float(kind: str, title: str, sides: str, body: Sequence[str], notes: Sequence[str]) -> str:
+    lines = [
+        r"\centering\footnotesize\setlength{\tabcolsep}{3pt}",
+        r"\providecommand{\resizebox}[3]{\makebox[#1]{#3}}",
+        *([rf"\caption{{{_latex_line(title)}}}\smallskip"] if title else []),
+        rf"\sbox0{{\begin{{tabular}}{{{sides}}}",
+        *(f"  {line}" for line in body),
+        r"\end{tabular}}",
+        r"\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
+        *(rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\raggedright {_latex_line(n)}}}" for n in notes),
+    ]
+    return "\n  ".join([rf"\begin{{{kind}}}[htbp]", *lines]) + f"\n\\end{{{kind}}}\n"
