@@ -12,19 +12,19 @@ from tempfile import TemporaryDirectory
 
 import torch
 
-from reference_model.batches import Sampler
-from reference_model.performance import perform
+from reference_model.avist.animation import animate
+from reference_model.avist.batches import Sampler
+from reference_model.avist.trainer import Trainer
 from reference_model.render import Renderer
 from reference_model.settings import PRESETS
 from reference_model.train import train
-from reference_model.trainer import Trainer
 
 TURNS = 3
 
 
 def rendering(renderer):
     data, take = renderer.data, renderer.data.takes("test")[0]
-    frames = perform(renderer.model, data, take.rows, data.hearing(take), renderer.runtime.weights)
+    frames = animate(renderer.model, data, take.rows, data.hearing(take), renderer.runtime.weights)
     return lambda: next(frames)
 
 

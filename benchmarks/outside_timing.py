@@ -5,7 +5,8 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from tfgeval.experiments.system import Split, load_system
+from tfgeval.experiments.loading import load_system
+from tfgeval.experiments.system import Split
 from tfgeval.networks.runtime import Runtime
 
 ROOT = Path(__file__).parents[1]

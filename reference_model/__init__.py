@@ -1,1 +1,1 @@
-"""AVIST, the reference talking-head model."""
+"""The reference generator. Its entries are `prepare`, `train`, `render` and `settings`."""

@@ -8,5 +8,5 @@ class Stages(Bars):
         super().__enter__()
         return self
 
-    def __call__(self, stage: str, done: int, total: int) -> None:
+    def __call__(self, stage: str, done: float, total: float) -> None:
         self._show(stage, total, done)

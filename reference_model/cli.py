@@ -80,7 +80,7 @@ def train(
     """Train a model. Run the same command again to resume it."""
     from reference_model import settings
     from reference_model.bars import Stages
-    from reference_model.dataset import Dataset
+    from reference_model.footage.dataset import Dataset
 
     switches = {"depth": depth, "feedback": feedback, "event_gate": event_gate, "seed": seed}
     chosen, prepared = settings.preset(preset, **switches | _pairs(changes or [])), Dataset.open(data)
@@ -119,7 +119,7 @@ def render(
 ) -> None:
     """Write a run folder for `tfgeval score`."""
     from reference_model.bars import Stages
-    from reference_model.dataset import Dataset
+    from reference_model.footage.dataset import Dataset
     from reference_model.render import Renderer
 
     with Stages() as bars:
@@ -139,7 +139,7 @@ def render(
 
 
 def _runtime(weights: list[str] | None, device: str) -> "Runtime":
-    from reference_model.speech import default_runtime
+    from reference_model.footage.speech import default_runtime
     from tfgeval.networks.weights import Weights, parse_overrides
 
     return default_runtime(Weights(parse_overrides(weights or [])), device)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from reference_model import footage
-from reference_model.dataset import MANIFEST, Dataset, Take
+from reference_model.footage import recordings
+from reference_model.footage.dataset import MANIFEST, Dataset, Take
+from reference_model.footage.speech import FPS
 from reference_model.settings import Settings as Training
 from reference_model.settings import preset
-from reference_model.speech import FPS
 from tfgeval.arrays import Array
 from tfgeval.experiments.noise import Part
 from tfgeval.experiments.system import Corpus, Settings, Sounds, Split, last_seconds
@@ -107,7 +107,7 @@ class Avist:
 
 def _source_digest() -> str:
     """Any edit to the model is a new version of it."""
-    files = sorted(Path(__file__).parent.glob("*.py"))
+    files = sorted(Path(__file__).parent.rglob("*.py"))
     return digest_of(*(file_digest(file) for file in files if file.name not in _NO_PART_IN_THE_FRAMES))
 
 
@@ -116,7 +116,7 @@ def _trunk(weights: Weights) -> str:
 
 
 def _prepared(videos: Path, split: Split, scratch: Path, runtime: Runtime | None) -> Path | None:
-    files = footage.find_videos(videos)
+    files = recordings.find_videos(videos)
     beside = [path for file in files for path in file.parent.iterdir() if path.stem == file.stem]
     content = [(path.name, file_digest(path)) for path in sorted(beside) if path.is_file()]
     folder = scratch / digest_of(_source_digest(), split.held_out_seconds, *content)[:20]

@@ -9,18 +9,28 @@ from pathlib import Path
 
 import numpy as np
 
-from reference_model import footage, masks
-from reference_model.alignment import Template
-from reference_model.cues import LIP_POINTS, mesh_blinks, read_blinks
-from reference_model.dataset import DEPTH_UNIT, HEAD, MANIFEST, Dataset, Manifest, Take
-from reference_model.depth import MeshSurface, Surface, distances
-from reference_model.face_model import FaceModel, MorphableSurface, read_face_model
-from reference_model.folders import building
-from reference_model.footage import Recording, Stretch
-from reference_model.pose import BROW_TOP, CHIN, Fit, fit_poses
-from reference_model.progress import Progress, T, U, in_parallel, silent
-from reference_model.relief import Outlines, head_relief
-from reference_model.speech import (
+from reference_model.footage import masks
+from reference_model.footage.cues import LIP_POINTS, mesh_blinks, read_blinks
+from reference_model.footage.dataset import DEPTH_UNIT, HEAD, MANIFEST, Dataset, Manifest, Take, array_file
+from reference_model.footage.depth import MeshSurface, Surface, distances
+from reference_model.footage.face_model import FaceModel, MorphableSurface, read_face_model
+from reference_model.footage.folders import building
+from reference_model.footage.head_shape import Outlines, rough_shape
+from reference_model.footage.parallel import T, U, in_parallel
+from reference_model.footage.pose import BROW_TOP, CHIN, Fit, fit_poses
+from reference_model.footage.pose_refinement import Template
+from reference_model.footage.recordings import (
+    Recording,
+    Stretch,
+    check_amount,
+    examine,
+    find_videos,
+    split,
+    track,
+    usable,
+    with_face,
+)
+from reference_model.footage.speech import (
     FPS,
     FRAME_SAMPLES,
     Listener,
@@ -28,7 +38,7 @@ from reference_model.speech import (
     read_speech_file,
     whole_frames,
 )
-from reference_model.transcripts import transcript_of
+from reference_model.footage.transcripts import transcript_of
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import InputError
 from tfgeval.files import digest_of, file_digest, write_text
@@ -36,6 +46,7 @@ from tfgeval.media.clip import resized
 from tfgeval.networks import face_mesh
 from tfgeval.networks.runtime import Runtime
 from tfgeval.notices import Notice
+from tfgeval.progress import Progress, unheard
 from tfgeval.store import Store, cache_folder
 
 CROP_HEIGHTS = 1.5
@@ -46,7 +57,7 @@ CROP_RAISED = 0.14
 SIZES = (64, 450)
 """The least and the greatest side that is chosen unasked."""
 SAMPLE_FRAMES = 300
-"""How many training frames make the plate, the relief and the template."""
+"""How many training frames make the plate, the head's rough shape and the template."""
 WEIGHTS = (*face_mesh.WEIGHTS, "person_mask")
 
 
@@ -67,11 +78,11 @@ def prepare(
     folder: str | Path,
     options: Preparation | None = None,
     runtime: Runtime | None = None,
-    progress: Progress = silent,
+    progress: Progress = unheard,
 ) -> Dataset:
     """Prepare a video, or a folder of takes of one speaker. On success it replaces earlier data."""
     options, runtime = options or Preparation(), runtime or default_runtime()
-    videos = footage.find_videos(Path(source))
+    videos = find_videos(Path(source))
     if len(videos) > 1 and (file := options.blinks or options.speech):
         raise InputError(f"{file} describes one video, but {source} holds {len(videos)}. Pass that video.")
     face_model = read_face_model(options.face_model) if options.face_model else None
@@ -92,9 +103,9 @@ class _Work:
     def run(self, videos: list[Path], face_model: FaceModel | None) -> None:
         weights, options = self.runtime.weights, self.options
         weights.fetch(WEIGHTS)
-        examined = self._each(lambda path: footage.examine(path, weights), videos, "Checking takes")
-        recordings, notices = footage.usable(examined)
-        footage.check_amount(sum(recording.frames for recording in recordings), options.test_seconds)
+        examined = self._each(lambda path: examine(path, weights), videos, "Checking takes")
+        recordings, notices = usable(examined)
+        check_amount(sum(recording.frames for recording in recordings), options.test_seconds)
         given = _given(options, recordings[0].frames)
         listener = Listener.best(self.runtime, speech="speech" not in given)
         stretches, meshes = self._track(recordings, notices)
@@ -127,17 +138,15 @@ class _Work:
 
     def _track(self, recordings: list[Recording], notices: list[Notice]) -> tuple[list[Stretch], Array]:
         store, stretches = Store(cache_folder()), []
-        tracks = self._each(
-            lambda item: footage.track(item, self.runtime.weights, store), recordings, "Tracking"
-        )
+        tracks = self._each(lambda item: track(item, self.runtime.weights, store), recordings, "Tracking")
         for recording, meshes in zip(recordings, tracks, strict=True):
-            stretches += (found := footage.with_face(recording, meshes))
+            stretches += (found := with_face(recording, meshes))
             if lost := recording.frames - sum(map(len, found)):
                 path = recording.clip.path
                 message = f"{lost} frames of {path} are left out: they show no face, or too short a glimpse."
                 notices.append(Notice(code="face_lost", clip=path.stem, message=message))
-        footage.check_amount(sum(map(len, stretches)), self.options.test_seconds)
-        stretches = footage.split(stretches, self.options.test_seconds)
+        check_amount(sum(map(len, stretches)), self.options.test_seconds)
+        stretches = split(stretches, self.options.test_seconds)
         by_path = {recording.clip.path: meshes for recording, meshes in zip(recordings, tracks, strict=True)}
         return stretches, np.concatenate(
             [by_path[s.recording.clip.path][s.start : s.stop] for s in stretches]
@@ -174,9 +183,9 @@ class _Work:
         camera, poses, mean = fit.camera, fit.poses.copy(), fit.shapes[some].mean(0)
         surface: Surface = MorphableSurface(face_model, mean) if face_model else MeshSurface(fit.shapes[some])
         outlines = Outlines(camera, poses[some], regions[some])
-        relief = head_relief(surface.vertices(mean), surface.triangles, mean, outlines)
+        head_shape = rough_shape(surface.vertices(mean), surface.triangles, mean, outlines)
         for _ in range(2):  # a sharper template from better poses
-            template = Template.of(camera, relief, mean, pictures[some], poses[some])
+            template = Template.of(camera, head_shape, mean, pictures[some], poses[some])
             poses[some] = [
                 template.refined(*view) for view in zip(pictures[some], fit.poses[some], strict=True)
             ]
@@ -190,7 +199,7 @@ class _Work:
             depths[row] = np.where(np.isfinite(far) & (regions[row] >= HEAD), far / DEPTH_UNIT + 0.5, 0)
 
         self._each(label, range(len(poses)), "Poses and depth")
-        self._save(poses=poses, relief=relief, plate=masks.background(pictures[some], regions[some]))
+        self._save(poses=poses, head_shape=head_shape, plate=masks.background(pictures[some], regions[some]))
 
     def _listen(self, listener: Listener, stretches: list[Stretch], speech: Array | None) -> None:
         sounds = [whole_frames(stretch.sound, len(stretch)) for stretch in stretches]
@@ -222,11 +231,11 @@ class _Work:
         self._promised += needed  # a memory map that outgrows its disk kills the process
         if self._promised > free + sum(file.stat().st_blocks * 512 for file in self.folder.iterdir()):
             raise InputError(f"{self.folder.parent} is too full. Free some space or lower --size.")
-        return np.asarray(np.lib.format.open_memmap(self.folder / f"{name}.npy", "w+", dtype, shape))
+        return np.asarray(np.lib.format.open_memmap(array_file(self.folder, name), "w+", dtype, shape))
 
     def _save(self, **arrays: Array) -> None:
         for name, values in arrays.items():
-            np.save(self.folder / f"{name}.npy", values, allow_pickle=False)
+            np.save(array_file(self.folder, name), values, allow_pickle=False)
 
 
 def _given(options: Preparation, frames: int) -> Arrays:

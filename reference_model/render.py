@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from reference_model import checkpoint
-from reference_model.checkpoint import Card
-from reference_model.dataset import MANIFEST, Dataset, Take
-from reference_model.folders import building
-from reference_model.performance import back_and_forth, perform
-from reference_model.progress import Progress, counted, silent
-from reference_model.speech import (
+from reference_model.avist import checkpoint
+from reference_model.avist.animation import animate, back_and_forth
+from reference_model.avist.checkpoint import Card
+from reference_model.footage.dataset import MANIFEST, Dataset, Take
+from reference_model.footage.folders import building
+from reference_model.footage.parallel import counted
+from reference_model.footage.speech import (
     FPS,
     FRAME_SAMPLES,
     Hearing,
@@ -21,15 +21,15 @@ from reference_model.speech import (
     read_speech_file,
     whole_frames,
 )
-from reference_model.timing import Stopwatch
-from reference_model.train import with_sounds
-from reference_model.transcripts import transcript_of
+from reference_model.footage.stopwatch import Stopwatch
+from reference_model.footage.transcripts import transcript_of
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
 from tfgeval.files import write_text
 from tfgeval.media.sound import read_sound
 from tfgeval.media.write import write_sound, write_video
 from tfgeval.networks.runtime import Runtime
+from tfgeval.progress import Progress, unheard
 
 NOTE = "The head is composited over the real torso and a background plate; pose and blink are real."
 
@@ -56,7 +56,7 @@ class Renderer:
         data: Dataset | None = None,
         backend: str = "auto",
         name: str = "AVIST",
-        progress: Progress = silent,
+        progress: Progress = unheard,
     ) -> None:
         self.runtime, self.name, self.progress = runtime or default_runtime(), name, progress
         self.card, tensors = checkpoint.read(Path(model))
@@ -76,7 +76,7 @@ class Renderer:
         """
         chosen = self.data.takes("test", takes)
         with building(Path(run), "run") as scratch:
-            data = with_sounds(self.data, sounds, self.runtime, self.progress) if sounds else self.data
+            data = self.data.with_sounds(sounds, self.runtime, self.progress) if sounds else self.data
             for take in chosen:
                 real = data.pictures[take.start : take.stop]
                 write_video(scratch / "reference" / f"{take.name}.mp4", real, FPS, data.sound(take))
@@ -109,10 +109,8 @@ class Renderer:
 
     def _write(self, folder: Path, jobs: Sequence[_Job], task: str) -> Timing:
         watch, total = Stopwatch(), sum(len(job.rows) for job in jobs)
-        performances = (
-            perform(self.model, self.data, job.rows, job.hearing, self.runtime.weights) for job in jobs
-        )
-        frames = counted(watch.timed(chain.from_iterable(performances)), total, "Rendering", self.progress)
+        clips = (animate(self.model, self.data, job.rows, job.hearing, self.runtime.weights) for job in jobs)
+        frames = counted(watch.timed(chain.from_iterable(clips)), total, "Rendering", self.progress)
         with self.model.backend.running():
             for job in jobs:
                 write_video(

@@ -10,24 +10,24 @@ from statistics import fmean
 import numpy as np
 import torch
 
-from reference_model import checkpoint, previews
-from reference_model.backends import Backend, choose_backend
-from reference_model.batches import Sampler
-from reference_model.checkpoint import Card, Point
-from reference_model.cues import lip_shape
-from reference_model.dataset import Dataset
-from reference_model.lanes import torch_shares_threads
-from reference_model.losses import PatchLoss, best_trunk
-from reference_model.model import Avist
-from reference_model.occupancy import shell_cells
-from reference_model.progress import Progress, silent
+from reference_model.avist import checkpoint, previews
+from reference_model.avist.backends import Backend, choose_backend
+from reference_model.avist.batches import Sampler
+from reference_model.avist.checkpoint import Card, Point
+from reference_model.avist.losses import PatchLoss, best_trunk
+from reference_model.avist.model import Avist
+from reference_model.avist.occupancy import shell_cells
+from reference_model.avist.threads import torch_shares_threads
+from reference_model.avist.trainer import Trainer, learn_to_listen
+from reference_model.footage.cues import lip_shape
+from reference_model.footage.dataset import Dataset
+from reference_model.footage.speech import STEPS, default_runtime
 from reference_model.settings import PRESETS, Settings
-from reference_model.speech import STEPS, Listener, default_runtime, whole_frames
-from reference_model.trainer import Trainer, learn_to_listen
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
 from tfgeval.files import digest_of
 from tfgeval.networks.runtime import Runtime
+from tfgeval.progress import Progress, unheard
 
 DIVERGED = 1e3
 
@@ -42,7 +42,7 @@ def train(
     depth_bias: Array | None = None,
     backend: str = "auto",
     restart: bool = False,
-    progress: Progress = silent,
+    progress: Progress = unheard,
 ) -> Card:
     """Train into `folder`, going on from its checkpoint if it has one of the same training.
 
@@ -51,7 +51,7 @@ def train(
     """
     started, folder, runtime = time.perf_counter(), Path(folder), runtime or default_runtime()
     chosen = choose_backend(backend, runtime.device)
-    data = with_sounds(data, sounds, runtime, progress) if sounds else data
+    data = data.with_sounds(sounds, runtime, progress) if sounds else data
     sampler = Sampler(data, settings, depth_bias)
     coarse, fine = settings.steps(sampler.count)
     card = Card(
@@ -89,23 +89,14 @@ def train(
 def new_model(data: Dataset, sampler: Sampler, settings: Settings, backend: Backend, device: str) -> Avist:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
-        model = Avist(settings, backend, shell_cells(data.relief, settings.shell), sampler.count).to(device)
+        model = Avist(settings, backend, shell_cells(data.head_shape, settings.shell), sampler.count).to(
+            device
+        )
         model.audio.standardise.fit(model.tensor(data.speech[: sampler.count, STEPS // 2]))
         model.blink.fit(model.tensor(data.blinks[: sampler.count, None]))
         model.lips.standardise.fit(model.tensor(sampler.shapes))
         learn_to_listen(model, sampler, lip_shape(data.lips[: sampler.count], data.manifest.size, True))
     return model
-
-
-def with_sounds(
-    data: Dataset, sounds: Mapping[str, Array], runtime: Runtime, progress: Progress = silent
-) -> Dataset:
-    """`data` with the features of other sounds, which are cut or padded to their takes' lengths."""
-    if data.manifest.speech_source == "file":
-        raise InputError(f"{data.folder} has speech features from a file, so no other sound can be encoded.")
-    takes = data.takes(None, list(sounds))
-    fitted = [whole_frames(sounds[take.name], len(take.rows)) for take in takes]
-    return data.with_hearing(takes, Listener(runtime, data.manifest.event_source).hear(fitted, progress))
 
 
 def _run(

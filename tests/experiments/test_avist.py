@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from reference_model import checkpoint
+from reference_model.avist import checkpoint
 from reference_model.prepare import WEIGHTS
 from tfgeval.experiments.protocol import load_experiment
 from tfgeval.experiments.sweep import Sweep

@@ -13,7 +13,7 @@ from tfgeval.experiments.findings import findings_of
 from tfgeval.experiments.noise import Noises
 from tfgeval.experiments.plan import Basis, Places, cells_of
 from tfgeval.experiments.protocol import load_experiment, shipped
-from tfgeval.experiments.sweep import Outcome
+from tfgeval.experiments.sweep import Trial
 from tfgeval.experiments.system import Corpus
 from tfgeval.experiments.tables import write_report
 from tfgeval.networks.weights import Weights
@@ -41,16 +41,16 @@ def found(name, folder, clip_changes):
         noises=Noises(),
         weights=Weights(download=False),
     )
-    outcomes = []
+    trials = []
     for cell in reversed(sweep.cells):
         places = Places(folder, BASIS.keys(cell))
         if (added := clip_changes(cell.levels)) is None:
-            outcomes.append(Outcome(cell, places, None, "it broke."))
+            trials.append(Trial(cell, places, None, "it broke."))
         else:
             levels = CLIP_LEVELS + SEED_OFFSETS[cell.seed] + added
             clips = {clip: np.full(9, level) for clip, level in zip("abcd", levels, strict=True)}
-            outcomes.append(Outcome(cell, places, made.result("made", psnr=clips)))
-    return findings_of(sweep, outcomes)
+            trials.append(Trial(cell, places, made.result("made", psnr=clips)))
+    return findings_of(sweep, trials)
 
 
 def test_the_grids_are_the_papers_and_share_their_work():

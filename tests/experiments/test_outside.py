@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from tfgeval.errors import InputError
-from tfgeval.experiments.system import Split, last_seconds, load_system
+from tfgeval.experiments.loading import load_system
+from tfgeval.experiments.system import Split, last_seconds
 from tfgeval.experiments.timing import Call, timing_of
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 import torch
 
+from reference_model.footage.speech import default_runtime
 from reference_model.prepare import WEIGHTS, Preparation, prepare
 from reference_model.settings import preset
-from reference_model.speech import default_runtime
 from reference_model.train import train
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

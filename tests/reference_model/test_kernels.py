@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 import torch
 
-from reference_model import lanes
-from reference_model.field import Field, Samples, harmonics
-from reference_model.fused import FusedField
-from reference_model.marcher import numba_march, torch_march
-from reference_model.renderer import Rays, render_rays
-from reference_model.triplane import LEVELS, NumbaTriPlane, TorchTriPlane
+from reference_model.avist.field import Field, Samples, harmonics
+from reference_model.avist.fused import FusedField
+from reference_model.avist.marcher import numba_march, torch_march
+from reference_model.avist.threads import kernels_take_threads
+from reference_model.avist.triplane import LEVELS, NumbaTriPlane, TorchTriPlane
+from reference_model.avist.volume import Rays, render_rays
 
 
 @pytest.fixture(params=[1, 3])
 def threads(request):
     before = torch.get_num_threads()
     torch.set_num_threads(request.param)
-    with lanes.kernels_take_threads():
+    with kernels_take_threads():
         yield
     torch.set_num_threads(before)
 

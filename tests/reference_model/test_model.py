@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 import torch
 
-from reference_model import checkpoint, performance
-from reference_model.backends import BACKENDS
-from reference_model.batches import Sampler
-from reference_model.dataset import HEAD
-from reference_model.losses import PatchLoss, best_trunk
+from reference_model.avist import animation, checkpoint
+from reference_model.avist.backends import BACKENDS
+from reference_model.avist.batches import Sampler
+from reference_model.avist.losses import PatchLoss, best_trunk
+from reference_model.avist.trainer import Trainer
+from reference_model.footage.dataset import HEAD
 from reference_model.prepare import Preparation, prepare
 from reference_model.render import Renderer
 from reference_model.settings import preset
 from reference_model.train import new_model, train
-from reference_model.trainer import Trainer
 from tfgeval.errors import InputError
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound
@@ -45,9 +45,7 @@ def brief(tiny):
 
 def first_frames(renderer, data, count=12):
     (take,) = data.takes("test")
-    frames = performance.perform(
-        renderer.model, data, take.rows, data.hearing(take), renderer.runtime.weights
-    )
+    frames = animation.animate(renderer.model, data, take.rows, data.hearing(take), renderer.runtime.weights)
     return np.stack(list(islice(frames, count)))
 
 
@@ -96,7 +94,7 @@ def test_the_real_mouths_and_heads_of_the_test_frames_change_nothing(renderer, p
 def test_feedback_starts_at_the_mean_follows_the_rendered_lips_and_holds_on_a_miss(
     renderer, prepared, monkeypatch
 ):
-    fed, seen, picture, track = [], [], renderer.model.picture, performance.FaceTracker.track
+    fed, seen, picture, track = [], [], renderer.model.picture, animation.FaceTracker.track
 
     def missing_the_third(tracker, image):
         seen.append(image)
@@ -105,7 +103,7 @@ def test_feedback_starts_at_the_mean_follows_the_rendered_lips_and_holds_on_a_mi
     monkeypatch.setattr(
         renderer.model, "picture", lambda *given: fed.append(given[2].lips[0]) or picture(*given)
     )
-    monkeypatch.setattr(performance.FaceTracker, "track", missing_the_third)
+    monkeypatch.setattr(animation.FaceTracker, "track", missing_the_third)
     frames = first_frames(renderer, prepared, 5)
     assert np.array_equal(seen, frames)
     assert np.array_equal(fed[0], renderer.model.mean_lips)
@@ -195,7 +193,7 @@ def test_other_audio_gives_a_cross_driven_run_of_its_length(renderer, takes, tmp
     assert len(list(Clip(tmp_path / "run" / "generated" / "a b é.mp4").frames())) == 13
     assert 'task = "cross-driven"' in (tmp_path / "run" / "run.toml").read_text()
     assert not (tmp_path / "run" / "reference").exists()
-    assert performance.back_and_forth(np.arange(3), 7).tolist() == [0, 1, 2, 1, 0, 1, 2]
+    assert animation.back_and_forth(np.arange(3), 7).tolist() == [0, 1, 2, 1, 0, 1, 2]
 
 
 def test_the_paper_preset_takes_steps_of_both_stages_at_450_px(takes, avist_runtime, need, tmp_path):

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
 
-from reference_model import footage
-from reference_model.alignment import Template
-from reference_model.camera import FRONTAL, Camera
-from reference_model.cues import LIP_POINTS, lip_shape, read_blinks
-from reference_model.dataset import DEPTH_UNIT, HEAD, Dataset
-from reference_model.depth import MeshSurface, distances
-from reference_model.face_model import MESH_POINTS, MorphableSurface, read_face_model
-from reference_model.pose import fit_poses
+from reference_model.footage import recordings
+from reference_model.footage.camera import FRONTAL, Camera
+from reference_model.footage.cues import LIP_POINTS, lip_shape, read_blinks
+from reference_model.footage.dataset import DEPTH_UNIT, HEAD, Dataset
+from reference_model.footage.depth import MeshSurface, distances
+from reference_model.footage.face_model import MESH_POINTS, MorphableSurface, read_face_model
+from reference_model.footage.pose import fit_poses
+from reference_model.footage.pose_refinement import Template
+from reference_model.footage.speech import Listener, frame_windows, read_speech_file
 from reference_model.prepare import Preparation, prepare
-from reference_model.speech import Listener, frame_windows, read_speech_file
 from tfgeval.errors import InputError
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound
@@ -85,7 +85,7 @@ def test_a_known_turn_is_recovered(shape):
 
 def test_refinement_undoes_a_slip_of_the_pose(prepared, shape):
     picture, pose = prepared.pictures[0], prepared.poses[0]
-    template = Template.of(prepared.camera, prepared.relief, shape, picture[None], pose[None])
+    template = Template.of(prepared.camera, prepared.head_shape, shape, picture[None], pose[None])
     slipped = pose.copy()
     slipped[:, 3] += (0.015, 0, -0.01)
 
@@ -168,14 +168,14 @@ def test_openface_and_er_nerf_files_replace_ours(takes, avist_runtime, tmp_path)
 @pytest.mark.parametrize(("rate", "frames"), [(50, [0, 2, 4, 6, 8]), (12.5, [0, 0, 1, 1, 2])])
 def test_other_rates_become_25(rate, frames, tmp_path):
     write_video(tmp_path / "a.mp4", [np.zeros((16, 16, 3), np.uint8)] * 50, rate)
-    found = [frame.index for frame in footage.steady_frames(Clip(tmp_path / "a.mp4"))]
+    found = [frame.index for frame in recordings.steady_frames(Clip(tmp_path / "a.mp4"))]
     assert (found[:5], len(found)) == (frames, 50 * 25 / rate)
 
 
 def test_a_lost_face_is_a_cut():
     meshes = np.zeros((60, 1, 1))
     meshes[[20, 25]] = np.nan
-    assert [(found.start, found.stop) for found in footage.with_face(None, meshes)] == [(0, 20), (26, 60)]
+    assert [(found.start, found.stop) for found in recordings.with_face(None, meshes)] == [(0, 20), (26, 60)]
 
 
 @pytest.mark.parametrize(
@@ -200,9 +200,10 @@ def test_a_damaged_take_is_skipped_with_a_notice(takes, avist_runtime, tmp_path)
     whole = (takes / "apples.mp4").read_bytes()
     (tmp_path / "cut.mp4").write_bytes(whole[: len(whole) // 2])
     examined = [
-        footage.examine(path, avist_runtime.weights) for path in (tmp_path / "cut.mp4", takes / "boats.mp4")
+        recordings.examine(path, avist_runtime.weights)
+        for path in (tmp_path / "cut.mp4", takes / "boats.mp4")
     ]
-    good, notices = footage.usable(examined)
+    good, notices = recordings.usable(examined)
     assert [take.clip.path.stem for take in good] == ["boats"]
     assert [(notice.code, notice.clip) for notice in notices] == [("unreadable", "cut")]
 

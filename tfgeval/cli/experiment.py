@@ -10,7 +10,7 @@ from tfgeval.cli.terminal import printable
 from tfgeval.errors import InputError
 
 if TYPE_CHECKING:
-    from tfgeval.experiments.sweep import Outcome, Sweep
+    from tfgeval.experiments.sweep import Sweep, Trial
 
 app = Typer(help="Run fixed experiments on the bundled model or on your own system.", no_args_is_help=True)
 
@@ -80,11 +80,11 @@ def run(
     if dry_run:
         _list_cells(sweep, jobs)
         return
-    outcomes = []
-    for outcome in sweep.run(jobs, scheduler, time_limit):
-        outcomes.append(outcome)
-        state = f"failed: {outcome.problem} See {outcome.places.log}" if outcome.problem else "done"
-        echo(printable(f"[{len(outcomes)}/{len(sweep.cells)}] {outcome.cell.label}: {state}"), err=True)
+    trials = []
+    for trial in sweep.run(jobs, scheduler, time_limit):
+        trials.append(trial)
+        state = f"failed: {trial.problem} See {trial.places.log}" if trial.problem else "done"
+        echo(printable(f"[{len(trials)}/{len(sweep.cells)}] {trial.cell.label}: {state}"), err=True)
     stated = {
         "--data": data,
         "-o": output,
@@ -96,7 +96,7 @@ def run(
     }
     pairs = [*stated.items(), *(("--weights", pair) for pair in weights or [])]
     words = [str(word) for pair in pairs if pair[1] is not None for word in pair]
-    _report(sweep, outcomes, ["tfgeval", "experiment", "run", name, *words])
+    _report(sweep, trials, ["tfgeval", "experiment", "run", name, *words])
 
 
 def _list_cells(sweep: "Sweep", jobs: int) -> None:
@@ -106,18 +106,18 @@ def _list_cells(sweep: "Sweep", jobs: int) -> None:
     show(render([plan_table(sweep, jobs)]))
 
 
-def _report(sweep: "Sweep", outcomes: "list[Outcome]", command: list[str]) -> None:
+def _report(sweep: "Sweep", trials: "list[Trial]", command: list[str]) -> None:
     from tfgeval.experiments.findings import findings_of
     from tfgeval.experiments.tables import tables_of, write_report
     from tfgeval.results.tables.formats import render
 
-    findings, folder = findings_of(sweep, outcomes), sweep.output / sweep.experiment.name
+    findings, folder = findings_of(sweep, trials), sweep.output / sweep.experiment.name
     write_report(findings, folder, command)
-    failed = [outcome for outcome in outcomes if outcome.problem]
-    if len(failed) == len(outcomes):
+    failed = [trial for trial in trials if trial.problem]
+    if len(failed) == len(trials):
         raise InputError(
             f"Every cell failed, the first because {failed[0].problem} See {failed[0].places.log}"
         )
     show(render(tables_of(findings, "text")))
-    again = f" {len(failed)} of {len(outcomes)} cells failed; run again to retry them." if failed else ""
+    again = f" {len(failed)} of {len(trials)} cells failed; run again to retry them." if failed else ""
     echo(printable(f"The tables and the figure are in {folder}.{again}"), err=True)

@@ -12,9 +12,10 @@ from pydantic import BaseModel
 from tfgeval.errors import InputError, NoValue
 from tfgeval.experiments import processes
 from tfgeval.experiments.depth import depth_bias
+from tfgeval.experiments.loading import load_system
 from tfgeval.experiments.noise import Noises, Part
 from tfgeval.experiments.plan import Cell, Keys, Places
-from tfgeval.experiments.system import Corpus, Sounds, System, Trainable, load_system
+from tfgeval.experiments.system import Corpus, Sounds, System, Trainable
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 from tfgeval.results.model import Result, load_result

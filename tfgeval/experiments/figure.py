@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tfgeval.experiments.findings import Findings, Row
+from tfgeval.experiments.findings import Findings, Variant
 from tfgeval.files import replacing
 from tfgeval.results.tables.layout import heading
 
@@ -73,10 +73,10 @@ def _curves(findings: Findings, figure: "Figure") -> None:
         panels[0, 0].legend(loc="best", fontsize=8)
 
 
-def _lines(findings: Findings, panel: "Axes", rows: Sequence[Row], metric: str) -> None:
+def _lines(findings: Findings, panel: "Axes", rows: Sequence[Variant], metric: str) -> None:
     stated = {float(snr) for row in findings.rows if (snr := row.levels["snr"]) is not None}
     ratios = [None, *sorted(stated, reverse=True)]
-    lines: dict[str, list[Row]] = {}
+    lines: dict[str, list[Variant]] = {}
     for row in sorted(rows, key=lambda row: ratios.index(row.levels["snr"])):  # type: ignore[arg-type]
         lines.setdefault(_label(row, _NOISE_AXES), []).append(row)
     for index, (label, line) in enumerate(lines.items()):
@@ -88,7 +88,7 @@ def _lines(findings: Findings, panel: "Axes", rows: Sequence[Row], metric: str) 
     panel.set_xticks(range(len(ratios)), ["clean" if snr is None else f"{snr:g}" for snr in ratios])
 
 
-def _points(rows: Sequence[Row], metric: str) -> tuple[list[float], list[float]]:
+def _points(rows: Sequence[Variant], metric: str) -> tuple[list[float], list[float]]:
     found = [row.values[metric].value if metric in row.values else None for row in rows]
     spans = [row.changes[metric].difference.interval if metric in row.changes else None for row in rows]
     return [math.nan if v is None else v for v in found], [(s[1] - s[0]) / 2 if s else 0 for s in spans]
@@ -102,6 +102,6 @@ def _baseline(findings: Findings, metric: str, line: Any, band: Any) -> None:
             band(found.value - margin, found.value + margin, color="0.9", zorder=0)
 
 
-def _label(row: Row, without: Sequence[str] = ()) -> str:
+def _label(row: Variant, without: Sequence[str] = ()) -> str:
     pairs = zip(row.levels, row.texts, strict=True)
     return ", ".join(f"{axis} {text}" for axis, text in pairs if text and axis not in without)

@@ -10,7 +10,7 @@ import numpy as np
 
 from tfgeval.experiments.plan import level_text
 from tfgeval.experiments.protocol import Level
-from tfgeval.experiments.sweep import Outcome, Sweep
+from tfgeval.experiments.sweep import Sweep, Trial
 from tfgeval.results.differences import Difference, between
 from tfgeval.results.model import MetricResult
 from tfgeval.stats.intervals import estimate_of
@@ -43,9 +43,11 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Row:
+class Variant:
+    """One place on the grid."""
+
     levels: dict[str, Level | None]
-    outcomes: Sequence[Outcome]
+    trials: Sequence[Trial]
     """One for each seed."""
     values: dict[str, Estimate]
     changes: dict[str, Change]
@@ -70,24 +72,24 @@ class Findings:
     sweep: Sweep
     metrics: dict[str, MetricResult]
     """Those that have a value in some cell."""
-    rows: Sequence[Row]
+    rows: Sequence[Variant]
     """The first is the baseline."""
     deviations: dict[str, float]
     """The standard deviation between the baseline's seeds."""
     effects: Sequence[Effect]
 
     @property
-    def outcomes(self) -> list[Outcome]:
-        return [outcome for row in self.rows for outcome in row.outcomes]
+    def trials(self) -> list[Trial]:
+        return [trial for row in self.rows for trial in row.trials]
 
 
-def findings_of(sweep: Sweep, outcomes: Sequence[Outcome]) -> Findings:
-    """The order of `outcomes` makes no difference."""
-    groups: dict[str, list[Outcome]] = defaultdict(list)
-    for outcome in sorted(outcomes, key=lambda outcome: sweep.cells.index(outcome.cell)):
-        groups[str(outcome.cell.levels)].append(outcome)
+def findings_of(sweep: Sweep, trials: Sequence[Trial]) -> Findings:
+    """The order of `trials` makes no difference."""
+    groups: dict[str, list[Trial]] = defaultdict(list)
+    for trial in sorted(trials, key=lambda trial: sweep.cells.index(trial.cell)):
+        groups[str(trial.cell.levels)].append(trial)
     ordered = list(groups.values())
-    results = [outcome.result for group in ordered for outcome in group if outcome.result]
+    results = [trial.result for group in ordered for trial in group if trial.result]
     metrics = {
         name: about
         for name in sweep.metrics
@@ -95,7 +97,7 @@ def findings_of(sweep: Sweep, outcomes: Sequence[Outcome]) -> Findings:
     }
     judge = _Judge(metrics, ordered[0], bool(sweep.cells[0].settings))
     rows = [
-        Row(
+        Variant(
             group[0].cell.levels,
             group,
             judge.values(group),
@@ -112,19 +114,19 @@ def findings_of(sweep: Sweep, outcomes: Sequence[Outcome]) -> Findings:
 
 
 class _Judge:
-    def __init__(self, metrics: dict[str, MetricResult], baseline: Sequence[Outcome], trained: bool) -> None:
+    def __init__(self, metrics: dict[str, MetricResult], baseline: Sequence[Trial], trained: bool) -> None:
         self._metrics, self._trained = metrics, trained
         self._seeds = {name: [sample.mean for sample in _samples(baseline, name)] for name in metrics}
         self.deviations = {name: stdev(means) for name, means in self._seeds.items() if len(means) > 1}
 
-    def values(self, group: Sequence[Outcome]) -> dict[str, Estimate]:
+    def values(self, group: Sequence[Trial]) -> dict[str, Estimate]:
         return {
             name: estimate_of(_averaged(samples), about.bounds)
             for name, about in self._metrics.items()
             if (samples := _samples(group, name))
         }
 
-    def changes(self, before: Sequence[Outcome], after: Sequence[Outcome]) -> dict[str, Change]:
+    def changes(self, before: Sequence[Trial], after: Sequence[Trial]) -> dict[str, Change]:
         """On the clips that have a value in every cell."""
         changes = {}
         for name, about in self._metrics.items():
@@ -135,7 +137,7 @@ class _Judge:
                 changes[name] = Change(between(about, first, second), margin, self._trained)
         return changes
 
-    def _margin(self, metric: str, *sides: Sequence[Outcome]) -> float | None:
+    def _margin(self, metric: str, *sides: Sequence[Trial]) -> float | None:
         """Student's t for a difference of two means, if every training scatters like the baseline's."""
         if metric not in self.deviations:
             return None
@@ -144,8 +146,8 @@ class _Judge:
         return critical(len(self._seeds[metric]) - 1) * error
 
 
-def _samples(outcomes: Sequence[Outcome], metric: str) -> list[Sample]:
-    results = [outcome.result for outcome in outcomes if outcome.result and outcome.result.rows.get(metric)]
+def _samples(trials: Sequence[Trial], metric: str) -> list[Sample]:
+    results = [trial.result for trial in trials if trial.result and trial.result.rows.get(metric)]
     return [Sample.of(result.rows[metric], sorted(result.clips)) for result in results]
 
 
@@ -155,10 +157,10 @@ def _averaged(samples: Sequence[Sample]) -> Sample:
     return Sample(samples[0].names, *map(np.concatenate, zip(*columns, strict=True)))
 
 
-def _pairs(outcomes: Sequence[Outcome], axis: str) -> dict[Level | None, tuple[list[Outcome], list[Outcome]]]:
+def _pairs(trials: Sequence[Trial], axis: str) -> dict[Level | None, tuple[list[Trial], list[Trial]]]:
     """By where the noise is: the cells with the switch off, and their partners with it on."""
-    scored = {str(outcome.cell.levels): outcome for outcome in outcomes if outcome.result}
-    pairs: dict[Level | None, tuple[list[Outcome], list[Outcome]]] = {}
+    scored = {str(trial.cell.levels): trial for trial in trials if trial.result}
+    pairs: dict[Level | None, tuple[list[Trial], list[Trial]]] = {}
     for on in scored.values():
         if on.cell.levels.get(axis) is True and (off := scored.get(str(on.cell.levels | {axis: False}))):
             offs, ons = pairs.setdefault(on.cell.levels.get("noise_in"), ([], []))

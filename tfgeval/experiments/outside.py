@@ -16,7 +16,7 @@ from pydantic import Field, field_validator, model_validator
 from tfgeval.arrays import Array
 from tfgeval.documents import Typed, TypedFormat, read_model
 from tfgeval.errors import InputError, unknown
-from tfgeval.experiments import sources
+from tfgeval.experiments import clips
 from tfgeval.experiments.noise import Part
 from tfgeval.experiments.system import Corpus, Sounds, Split
 from tfgeval.experiments.timing import Call, timed_call, timing_of
@@ -85,10 +85,10 @@ class Outside:
         return digest_of(self._stated.model_dump_json(), *map(file_digest, files))
 
     def open(self, data: Path, split: Split, scratch: Path, runtime: Runtime | None) -> Corpus | None:
-        return sources.cut_sources(data, split, scratch, dry=runtime is None)
+        return clips.cut_clips(data, split, scratch, dry=runtime is None)
 
     def sounds(self, corpus: Corpus, part: Part) -> Sounds:
-        return {name: read_sound(sources.place(corpus, "audio", name)) for name in corpus.test}
+        return {name: read_sound(clips.place(corpus, "audio", name)) for name in corpus.test}
 
     def render(self, corpus: Corpus, model: Path, run: Path, sounds: Sounds | None, runtime: Runtime) -> None:
         """The run on the clean sound is also timed."""
@@ -116,7 +116,7 @@ class Outside:
             paths = {"audio": Path(inputs, f"{name}.wav"), "output": output}
             write_sound(paths["audio"], sound)
             for kind in ("source", "image"):
-                paths[kind] = Path(shutil.copy(sources.place(corpus, kind, name), inputs))
+                paths[kind] = Path(shutil.copy(clips.place(corpus, kind, name), inputs))
             command = [_PLACEHOLDER.sub(lambda m: str(paths[m[1].lower()]), word) for word in self._command]
             sys.stdout.write(f"Running {command}\n")
             call = timed_call(command, self._folder, Path(inputs, ".started"))

@@ -10,10 +10,11 @@ from tfgeval.engine.graph import signature
 from tfgeval.engine.workers import WorkerLost, in_order, workers
 from tfgeval.errors import InputError
 from tfgeval.experiments.cell import Job, attempt, finished
+from tfgeval.experiments.loading import load_system
 from tfgeval.experiments.noise import Noises, Part
 from tfgeval.experiments.plan import Basis, Cell, Places, cells_of
 from tfgeval.experiments.protocol import Experiment
-from tfgeval.experiments.system import Split, Trainable, load_system
+from tfgeval.experiments.system import Split, Trainable
 from tfgeval.files import digest_of
 from tfgeval.metrics import catalogue
 from tfgeval.networks.runtime import Runtime
@@ -31,7 +32,9 @@ PARTS: tuple[Part, ...] = ("training", "test")
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Trial:
+    """A cell that was tried, with its result or its problem."""
+
     cell: Cell
     places: Places
     result: Result | None
@@ -100,17 +103,17 @@ class Sweep:
 
     def run(
         self, jobs: int = 1, scheduler: str | None = None, time_limit: float | None = None
-    ) -> Iterator[Outcome]:
+    ) -> Iterator[Trial]:
         """Every cell: the finished ones, then the others as they end. One that failed is tried again."""
         waiting = []
         for cell in self.cells:
             if result := finished(self.places(cell)):
-                yield Outcome(cell, self.places(cell), result)
+                yield Trial(cell, self.places(cell), result)
             else:
                 waiting.append(self._job(cell, time_limit, None if scheduler else os.getpid()))
         if not isinstance(self.system, Trainable) and waiting and waiting[0].cell is self.cells[0]:
-            yield from _outcomes([waiting.pop(0)], 1, scheduler)  # it is timed, so it runs alone
-        yield from _outcomes(_trainings_first(waiting), jobs, scheduler)
+            yield from _trials([waiting.pop(0)], 1, scheduler)  # it is timed, so it runs alone
+        yield from _trials(_trainings_first(waiting), jobs, scheduler)
 
     def _job(self, cell: Cell, time_limit: float | None, owner: int | None) -> Job:
         assert self.corpus
@@ -173,11 +176,11 @@ def _trainings_first(jobs: Sequence[Job]) -> list[Job]:
     return sorted(jobs, key=lambda job: first[job.keys.model] is not job)
 
 
-def _outcomes(jobs: Sequence[Job], count: int, scheduler: str | None) -> Iterator[Outcome]:
+def _trials(jobs: Sequence[Job], count: int, scheduler: str | None) -> Iterator[Trial]:
     if not jobs:
         return
     with workers(min(count, len(jobs)), scheduler) as (submit, _):
         problems = in_order(submit, len(jobs), attempt, ((job,) for job in jobs))
         for job, problem in zip(jobs, problems, strict=True):
             reason = f"{problem}." if isinstance(problem, WorkerLost) else problem
-            yield Outcome(job.cell, job.places, None if reason else finished(job.places), reason)
+            yield Trial(job.cell, job.places, None if reason else finished(job.places), reason)

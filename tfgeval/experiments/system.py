@@ -8,7 +8,6 @@ from typing import Any, Protocol, TypeVar, runtime_checkable
 from pydantic import BaseModel
 
 from tfgeval.arrays import Array
-from tfgeval.errors import InputError, unknown
 from tfgeval.experiments.noise import Part
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
@@ -85,21 +84,6 @@ class Trainable(System, Protocol):
 
 def installed() -> dict[str, Any]:
     return {entry.name: entry for entry in entry_points(group=GROUP)}
-
-
-def load_system(name: str) -> System:
-    """An installed system, or an outside one from its file. `name` comes from the user, never from a file."""
-    known, path = installed(), Path(name)
-    if name.strip().lower() in known:
-        system: System = known[name.strip().lower()].load()
-        return system
-    if path.is_file():
-        from tfgeval.experiments.outside import Outside
-
-        return Outside(path)
-    if path.suffix or len(path.parts) > 1:
-        raise InputError(f"The system file {path} does not exist. Check the path.")
-    raise unknown("system", name, known)
 
 
 def last_seconds(lengths: Sequence[tuple[T, float]], seconds: float) -> list[tuple[T, float]]:

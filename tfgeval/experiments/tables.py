@@ -151,7 +151,7 @@ def _notes(findings: Findings) -> list[str]:
     notes = [f"Protocol version {experiment.version}. {sweep.corpus.summary} Intervals: 95%, over {clips}."]
     if isinstance(sweep.system, Trainable):
         schedule = sweep.system.describe(sweep.cells[0].settings, sweep.weights)
-        seeds = ", ".join(str(outcome.cell.seed) for outcome in findings.rows[0].outcomes if outcome.result)
+        seeds = ", ".join(str(trial.cell.seed) for trial in findings.rows[0].trials if trial.result)
         notes.append(f"Schedule {experiment.schedule}: {schedule}.")
         notes.append(
             f"Seeds: {seeds or 'none'} in the first row, averaged; {experiment.seeds[0]} in the others."
@@ -173,16 +173,16 @@ def _notes(findings: Findings) -> list[str]:
 def _troubles(findings: Findings) -> list[str]:
     """What befell every cell is said once."""
     cells: dict[str, list[str]] = {}
-    for outcome in findings.outcomes:
-        result, log = outcome.result, outcome.places.log.relative_to(outcome.places.output).as_posix()
-        troubles = [f"Failed: {outcome.problem} Its log is {log}."]
+    for trial in findings.trials:
+        result, log = trial.result, trial.places.log.relative_to(trial.places.output).as_posix()
+        troubles = [f"Failed: {trial.problem} Its log is {log}."]
         if result:
             reasons = {name: result.metrics[name].reason for name in findings.sweep.metrics}
             troubles = [f"No {name}: {reason.rstrip('.')}." for name, reason in reasons.items() if reason]
             troubles += dict.fromkeys(f"The scoring noted {notice.code}." for notice in result.notices)
         for trouble in troubles:
-            cells.setdefault(trouble, []).append(outcome.cell.label)
-    everywhere = len(findings.outcomes)
+            cells.setdefault(trouble, []).append(trial.cell.label)
+    everywhere = len(findings.trials)
     return [
         f"{text} ({'all cells' if len(at) == everywhere else '; '.join(at)})" for text, at in cells.items()
     ]
@@ -190,7 +190,7 @@ def _troubles(findings: Findings) -> list[str]:
 
 def _timing(findings: Findings) -> Table:
     """Only what the suite measured itself, with no other cell running."""
-    result = findings.outcomes[0].result
+    result = findings.trials[0].result
     timings = {name: result.metrics[name] for name in TIMINGS if name in result.metrics} if result else {}
     measured = {
         name: about for name, about in timings.items() if (about.conditions or "").startswith("measured")

@@ -1,7 +1,5 @@
 """Timing a command from outside: by when its frames appear, or else by how much longer more frames take."""
 
-import platform
-import re
 import subprocess
 import time
 from collections.abc import Sequence
@@ -16,9 +14,8 @@ import psutil
 
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
+from tfgeval.experiments.hardware import hardware
 from tfgeval.experiments.processes import family
-from tfgeval.networks.backends import gpu_count
-from tfgeval.networks.runtime import core_count
 
 POLL_SECONDS = 0.05
 WARM_UP_FRAMES = 5
@@ -112,14 +109,3 @@ def _steady(arrivals: Array) -> tuple[Array, float]:
     if not len(leads := leads[leads >= WARM_UP_FRAMES - 1]):
         return np.zeros(0), 0.0
     return np.repeat(gaps[leads], np.diff([*leads, len(gaps)])), float(gaps[leads[0] :].sum())
-
-
-def hardware() -> str:
-    described = Path("/proc/cpuinfo")
-    named = re.search(r"model name\s*: (.+)", described.read_text()) if described.exists() else None
-    parts = [named[1] if named else platform.processor() or platform.machine(), f"{core_count()} cores"]
-    if count := gpu_count():
-        import torch
-
-        parts += map(torch.cuda.get_device_name, range(count))
-    return ", ".join(parts)

@@ -1,0 +1,1 @@
+"""AVIST: its networks, its volume rendering and its training step."""

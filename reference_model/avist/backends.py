@@ -1,0 +1,55 @@
+"""Which hash grid and ray marcher serve a device."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from importlib import import_module
+
+import torch
+
+from reference_model.avist.field import Field
+from reference_model.avist.fused import FusedField
+from reference_model.avist.marcher import Marcher, numba_march, torch_march
+from reference_model.avist.threads import keep_freed_memory, kernels_take_threads
+from reference_model.avist.triplane import CudaTriPlane, NumbaTriPlane, TorchTriPlane
+from tfgeval.errors import InputError, unknown
+
+
+@dataclass(frozen=True)
+class Backend:
+    name: str
+    triplane: Callable[[], torch.nn.Module]
+    march: Marcher
+    field: type[Field] = Field
+    running: Callable[[], AbstractContextManager[None]] = nullcontext
+    """To be entered around long work."""
+
+
+BACKENDS = {
+    "numba": Backend("numba", NumbaTriPlane, numba_march, FusedField, kernels_take_threads),
+    "torch": Backend("torch", TorchTriPlane, torch_march),
+    "tinycudann": Backend("tinycudann", CudaTriPlane, torch_march),
+}
+
+
+def choose_backend(name: str, device: str) -> Backend:
+    """`auto` is numba on the CPU; on a GPU, tinycudann where it can be imported, else plain torch."""
+    if name == "auto":
+        name = "numba" if device == "cpu" else "tinycudann" if _has_tinycudann() else "torch"
+    if name not in BACKENDS:
+        raise unknown("back end", name, ["auto", *BACKENDS])
+    if name == "numba" and device != "cpu":
+        raise InputError("The numba back end runs on the CPU. Pass --device cpu, or another --backend.")
+    if name == "tinycudann" and (device == "cpu" or not _has_tinycudann()):
+        raise InputError("The tinycudann back end needs a GPU and the package tinycudann, built from source.")
+    if device == "cpu":
+        keep_freed_memory()
+    return BACKENDS[name]
+
+
+def _has_tinycudann() -> bool:
+    try:
+        import_module("tinycudann")
+    except (ImportError, OSError):
+        return False
+    return True

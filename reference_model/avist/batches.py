@@ -1,0 +1,111 @@
+"""What one training step looks at."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reference_model.avist.model import Drive, window_rows
+from reference_model.footage.cues import MOUTH, lip_shape
+from reference_model.footage.dataset import DEPTH_UNIT, HEAD, Dataset
+from reference_model.settings import Settings
+from tfgeval.arrays import Array
+from tfgeval.errors import InputError
+
+SMALLEST_PATCH = 32
+LIP_SQUARE = 1.25
+"""Its side, in mean widths of the mouth."""
+HEAD_MARGIN = 0.03
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: Array
+    drive: Drive
+    frames: Array
+    """For each ray, its index into `rows`. A patch, where there is one, comes first."""
+    origins: Array
+    directions: Array
+    colours: Array
+    backdrop: Array
+    depths: Array
+    """0 where there is no label."""
+
+
+class Sampler:
+    """Draws from the training frames, which are the first rows."""
+
+    def __init__(self, data: Dataset, settings: Settings, depth_bias: Array | None = None) -> None:
+        self._data, self._settings = data, settings
+        size = data.manifest.size
+        self._camera = data.camera
+        self._depth_bias = np.zeros((size, size)) if depth_bias is None else np.asarray(depth_bias)
+        if self._depth_bias.shape != (size, size):
+            raise InputError(
+                f"The depth bias has the shape {self._depth_bias.shape}. Make it {size} x {size}."
+            )
+        self.count = len(data.rows("train"))
+        lips = data.lips[: self.count]
+        self.shapes = lip_shape(lips, size, settings.normalise_lips)
+        self._mean = self.shapes.mean(0)
+        mouths = lips[:, : len(MOUTH)]
+        self.patch_side = min(
+            max(round(LIP_SQUARE * np.ptp(mouths[..., 0], axis=1).mean()), SMALLEST_PATCH), size
+        )
+        corners = mouths.mean(1)[:, ::-1] - self.patch_side / 2
+        self._lip_corners = corners.round().astype(int).clip(0, size - self.patch_side)
+        heads = np.argwhere((data.regions[: self.count : max(self.count // 100, 1)] >= HEAD).any(0))
+        margin = round(HEAD_MARGIN * size)
+        self._low, self._high = (
+            np.maximum(heads.min(0) - margin, 0),
+            np.minimum(heads.max(0) + 1 + margin, size),
+        )
+
+    def drive(self, rows: Array, random: np.random.Generator) -> Drive:
+        """True previous lips nearly give away the answer, so they come with noise, or not at all."""
+        data, settings = self._data, self._settings
+        noise = self.shapes[random.integers(self.count, size=(2, len(rows)))] - self._mean
+        lips = self.shapes[rows - 1] + settings.feedback_noise * (noise[0] - noise[1]) / np.sqrt(2)
+        lips[(random.random(len(rows)) < settings.feedback_dropout) | (rows == data.bounds[rows, 0])] = (
+            self._mean
+        )
+        return Drive(
+            data.speech[window_rows(rows, data.bounds[rows])], data.events[rows], data.blinks[rows], lips
+        )
+
+    def coarse(self, random: np.random.Generator) -> Batch:
+        rows = random.integers(self.count, size=self._settings.frames)
+        return self._batch(rows, *self._scattered(rows, self._settings.rays, random), random)
+
+    def fine(self, on_lips: bool, random: np.random.Generator) -> Batch:
+        rows, side = random.integers(self.count, size=self._settings.frames), self.patch_side
+        anywhere = random.integers(self._low, np.maximum(self._high - side, self._low) + 1)
+        corner = self._lip_corners[rows[0]] if on_lips else np.minimum(anywhere, self._camera.size - side)
+        patch = corner + np.indices((side, side)).reshape(2, -1).T
+        frames, pixels = self._scattered(rows, self._settings.fine_rays, random)
+        return self._batch(rows, np.pad(frames, (len(patch), 0)), np.concatenate([patch, pixels]), random)
+
+    def _scattered(self, rows: Array, count: int, random: np.random.Generator) -> tuple[Array, Array]:
+        frames = np.arange(count) % len(rows)
+        pixels = random.integers(self._low, self._high, (count, 2))
+        aimed = round(self._settings.mouth_share * count)
+        pixels[:aimed] = self._lip_corners[rows[frames[:aimed]]] + random.integers(
+            self.patch_side, size=(aimed, 2)
+        )
+        return frames, pixels
+
+    def _batch(self, rows: Array, frames: Array, pixels: Array, random: np.random.Generator) -> Batch:
+        data, row, (y, x) = self._data, rows[frames], pixels.T
+        poses, depths = data.poses[row], data.depths[row, y, x] * DEPTH_UNIT
+        directions = np.einsum(
+            "nij,nj->ni", poses[..., :3], self._camera.all_directions[y * self._camera.size + x]
+        )
+        return Batch(
+            rows,
+            self.drive(rows, random),
+            frames,
+            poses[..., 3],
+            directions,
+            data.pictures[row, y, x] / 255,
+            data.backdrop(row, y, x) / 255,
+            np.where(depths > 0, depths + self._depth_bias[y, x], 0),
+        )

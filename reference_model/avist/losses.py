@@ -1,0 +1,50 @@
+"""The terms of Eq. 10 to 12, and two regularisers. All are means."""
+
+from typing import TYPE_CHECKING
+
+from torch import Tensor, nn
+
+from reference_model.avist.volume import Rendering
+from tfgeval.networks import lpips
+from tfgeval.networks.weights import Weights
+
+if TYPE_CHECKING:
+    from tfgeval.networks.lpips import Trunk
+
+ENTROPY_WEIGHT = 1e-4
+ATTENTION_WEIGHT = 1e-4
+
+
+def depth_loss(rendering: Rendering, labels: Tensor, scale: Tensor) -> Tensor:
+    """Eq. 10, over the rays that have a label and meet something."""
+    assert rendering.shape
+    depth, labelled = rendering.shape.depth, (labels != 0) & (rendering.opacity > 0)
+    return ((scale * depth - labels) * labelled).square().sum() / labelled.sum().clamp(min=1)
+
+
+def regularisers(rendering: Rendering, on_face: Tensor) -> Tensor:
+    """Rays should be clear or opaque, and the sound should move nothing but the face."""
+    opacity = rendering.opacity.clamp(1e-5, 1 - 1e-5)
+    entropy = -(opacity * opacity.log2() + (1 - opacity) * (1 - opacity).log2())
+    assert rendering.shape
+    stray = (rendering.shape.audio_attention * ~on_face).sum() / max(rendering.samples, 1)
+    return ENTROPY_WEIGHT * entropy.mean() + ATTENTION_WEIGHT * stray
+
+
+def best_trunk(weights: Weights) -> "Trunk":
+    """AlexNet as in the paper, else VGG16."""
+    if weights.has("alexnet"):
+        return "alex"
+    weights.path("vgg16")
+    return "vgg"
+
+
+class PatchLoss(nn.Module):
+    def __init__(self, trunk: "Trunk", weights: Weights) -> None:
+        super().__init__()
+        self.lpips = lpips.lpips_module(trunk, weights.path(lpips.WEIGHTS[trunk]))
+
+    def forward(self, rendered: Tensor, real: Tensor, side: int) -> Tensor:
+        """LPIPS of the square that the first rays make."""
+        pair = (rays[: side * side].T.reshape(1, 3, side, side) * 2 - 1 for rays in (rendered, real))
+        return self.lpips(*pair).mean()

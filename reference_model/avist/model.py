@@ -1,0 +1,87 @@
+"""AVIST: the encoders, the field and its occupancy, as one module."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from reference_model.avist.backends import Backend
+from reference_model.avist.encoders import WINDOW, AudioEncoder, LipEncoder, Standardise
+from reference_model.avist.field import CODE
+from reference_model.avist.fused import FusedField
+from reference_model.avist.occupancy import Occupancy
+from reference_model.avist.volume import Rays, Rendering, render_rays
+from reference_model.footage.camera import Camera
+from reference_model.settings import Settings
+from tfgeval.arrays import Array, Image
+
+RAYS = 2**16
+"""Rays that are rendered together."""
+
+
+@dataclass(frozen=True)
+class Drive:
+    """What moves the face, for each of some frames."""
+
+    speech: Array
+    """(frames, 8, 16, 29)"""
+    events: Array
+    blinks: Array
+    lips: Array
+    """(frames, 40): the previous frame's lip shape."""
+
+
+def window_rows(rows: Array, bounds: Array) -> Array:
+    """The 8 frames around each row. The first and last of its take (`bounds`) stand for those beyond."""
+    return (rows[:, None] + np.arange(WINDOW) - WINDOW // 2).clip(bounds[..., :1], bounds[..., 1:])
+
+
+class Avist(nn.Module):
+    def __init__(self, settings: Settings, backend: Backend, cells: Tensor, training_frames: int) -> None:
+        super().__init__()
+        self.settings, self.backend = settings, backend
+        self.audio = AudioEncoder(settings.event_gate)
+        self.lips = LipEncoder(settings.lip_features)
+        self.blink = Standardise(1)
+        self.field = backend.field(backend.triplane(), settings.lip_features * settings.feedback)
+        self.occupancy = Occupancy(cells, settings.occupancy_decay)
+        self.codes = nn.Parameter(torch.zeros(training_frames, CODE))
+        """One for each training frame, for its lighting. Other frames take zeros."""
+        self.depth_scale = nn.Parameter(torch.ones(()))
+
+    def tensor(self, values: Array) -> Tensor:
+        return torch.tensor(values, dtype=torch.float32, device=self.codes.device)
+
+    @property
+    def mean_lips(self) -> Array:
+        return self.lips.standardise.mean.cpu().numpy()
+
+    def controls(self, drive: Drive) -> Tensor:
+        """Audio, blink and lips, one column for each frame."""
+        parts = [
+            self.audio(self.tensor(drive.speech), self.tensor(drive.events)),
+            self.blink(self.tensor(drive.blinks)[:, None]),
+        ]
+        if self.settings.feedback:
+            parts.append(self.lips(self.lips.standardise(self.tensor(drive.lips))))
+        return torch.cat(parts, 1).T.contiguous()
+
+    def render(self, rays: Rays, controls: Tensor, codes: Tensor) -> Rendering:
+        occupied, cutoff = self.occupancy.occupied, self.settings.cutoff
+        if isinstance(self.field, FusedField) and controls.shape[1] == 1 and not torch.is_grad_enabled():
+            return self.field.trace(occupied, rays, controls, codes, cutoff)
+        return render_rays(self.field, self.backend.march, occupied, rays, controls, codes, cutoff)
+
+    @torch.no_grad()
+    def picture(self, camera: Camera, pose: Array, drive: Drive, backdrop: Image) -> Image:
+        """One frame."""
+        controls, codes, placed = self.controls(drive), self.codes.new_zeros(CODE, 1), self.tensor(pose)
+        directions = self.tensor(camera.all_directions) @ placed[:, :3].T
+        behind = self.tensor(backdrop).view(-1, 3) / 255
+        parts = []
+        for ahead, colours in zip(directions.split(RAYS), behind.split(RAYS), strict=True):
+            frames = ahead.new_zeros(len(ahead), dtype=torch.long)
+            rays = Rays(placed[:, 3].expand_as(ahead), ahead, frames, frames + 0.5)
+            parts.append(self.render(rays, controls, codes).over(colours))
+        return (torch.cat(parts) * 255).round().clamp(0, 255).byte().cpu().numpy().reshape(backdrop.shape)
