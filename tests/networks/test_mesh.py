@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import ndimage
 from scipy.spatial.transform import Rotation
 from skimage.transform import SimilarityTransform
 
@@ -16,6 +17,7 @@ from tfgeval.media.clip import Clip, resized
 from tfgeval.networks import face_mesh
 from tfgeval.networks.face_detector import FaceDetector
 from tfgeval.networks.face_mesh import FaceTracker
+from tfgeval.networks.sampling import sample_picture
 from tfgeval.networks.weights import Weights
 
 
@@ -50,9 +52,54 @@ def two_faces(frame):
 def test_mesh_matches_mediapipe(weights, shared, data, name):
     expected = np.load(shared / "expected" / "face_mesh.npz")[name]
     error = np.linalg.norm(track(weights, frames_of(data / name, len(expected))) - expected, axis=-1)
-    assert error[:, LIPS].mean() < 0.3
-    assert error[:, :468].mean() < 0.3
+    assert error[:, LIPS].mean() < 0.2
+    assert error[:, :468].mean() < 0.2
     assert error[:, 468:].mean() < 0.3
+
+
+def test_identical_frames_give_identical_meshes(weights, talk):
+    assert np.ptp(track(weights, [talk[20]] * 6), axis=0).max() == 0
+
+
+def test_a_picture_that_freezes_comes_to_rest(weights, talk):
+    assert np.ptp(track(weights, [*talk[10:20:2], *[talk[20]] * 6])[-5:], axis=0).max() == 0
+
+
+def test_a_still_with_faint_noise_hardly_moves(weights, talk):
+    noise = np.random.default_rng(0).random((12, *talk[20].shape)) < 0.05
+    meshes = np.array(track(weights, np.minimum(talk[20], 254) + noise))
+    assert meshes.std(axis=0).mean() < 0.01
+
+
+@pytest.mark.parametrize("shift", [0.3, 1, 3])
+def test_a_shake_after_stillness_is_measured(weights, talk, shift):
+    moved = ndimage.shift(talk[20], (0, shift, 0), order=1, mode="nearest")
+    meshes = np.array(track(weights, [talk[20]] * 3 + [moved, talk[20]] * 4))
+    assert np.abs(np.diff(meshes[2:, :, 0].mean(axis=1))).mean() == pytest.approx(shift, abs=0.15)
+
+
+@pytest.mark.parametrize("quarters", [1, 2, 3])
+def test_a_turned_face_is_fitted_the_right_way_up(weights, talk, quarters):
+    (upright,), (turned,) = track(weights, talk[:1]), track(weights, [np.rot90(talk[0], quarters)])
+    back = np.linalg.matrix_power([[0, 1], [-1, 0]], quarters)
+    assert np.abs((turned[:, :2] - 144) @ back + 144 - upright[:, :2]).mean() < 1.5
+
+
+def test_pixels_that_are_not_square(weights, talk):
+    squeezed = FaceTracker(weights, pixel_aspect=1.5).track(resized(talk[0], (192, 288)))
+    assert np.abs(squeezed * (1.5, 1, 1) - track(weights, talk[:1])[0]).mean() < 0.3
+
+
+@given(st.integers(0, 1000))
+def test_sampling_a_picture_matches_scipy(seed):
+    random = np.random.default_rng(seed)
+    image, matrix = random.integers(0, 256, (7, 9, 3), np.uint8), random.normal(size=(2, 3)) * (1, 1, 4)
+    rows, columns = np.mgrid[:6, :6]
+    places = np.tensordot(matrix, [columns, rows, np.ones((6, 6))], 1)[::-1]
+    expected = [
+        ndimage.map_coordinates(image[..., c] / 255, places, order=1, mode="nearest") for c in range(3)
+    ]
+    np.testing.assert_allclose(sample_picture(image, matrix, 6), np.dstack(expected), atol=1e-5)
 
 
 @pytest.mark.parametrize(("name", "count"), [("portrait_1080x1920_hevc", 1), ("several_panels", 7)])

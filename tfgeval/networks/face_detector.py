@@ -13,6 +13,7 @@ from tfgeval.networks.weights import Weights
 
 WEIGHTS = ("face_detector", "face_detector_near")
 MERGE_OVERLAP = 0.3
+TWIN_OVERLAP = 0.5
 SAME_FACE_SHARE = 0.5
 """A box that has this share of the smaller one in common with a face found before is that face again."""
 ELONGATED = 1.4
@@ -63,11 +64,23 @@ class FaceDetector:
         rows = [*self._search(_FAR, image, whole)]
         if max(height, width) > ELONGATED * side:
             rows += self._search_squares(image, side)
-        rows += self._search(_NEAR, image, whole)
+        near = list(self._search(_NEAR, image, whole))
+        rows = [_twin(row, near) for row in rows] + near
         if not rows and side >= 2 * _FAR.side:
             rows = self._search_squares(image, side // 2)
         faces = sorted(_distinct(rows), key=lambda row: -boxes.areas(row))
         return [Detection(tuple(row[:4].tolist()), float(row[-1]), row[4:-1].reshape(6, 2)) for row in faces]
+
+    def detect_turned(self, image: Image, quarters: int) -> list[Detection]:
+        """The faces that stand upright after this many quarter turns to the left, in `image`'s pixels."""
+        turned = np.ascontiguousarray(np.rot90(image, quarters))
+        back = np.linalg.matrix_power([[0, 1], [-1, 0]], quarters)
+        centre, turned_centre = np.divide(image.shape[1::-1], 2), np.divide(turned.shape[1::-1], 2)
+        faces = []
+        for face in self.detect(turned):
+            points = (np.vstack([np.reshape(face.box, (2, 2)), face.points]) - turned_centre) @ back + centre
+            faces.append(Detection(tuple(np.sort(points[:2], axis=0).flat), face.score, points[2:]))
+        return faces
 
     def _search_squares(self, image: Image, side: int) -> list[Array]:
         lefts, tops = _starts(image.shape[1], side), _starts(image.shape[0], side)
@@ -126,6 +139,11 @@ def _merged(rows: Array) -> Iterator[Array]:
         group = boxes.overlaps(best, rows) > MERGE_OVERLAP
         yield np.append(np.average(rows[group, :-1], axis=0, weights=rows[group, -1]), best[-1])
         rows = rows[~group]
+
+
+def _twin(row: Array, near: list[Array]) -> Array:
+    """The near detector's view of the same face, if it has one: the mesh starts better from its box."""
+    return next((other for other in near if boxes.overlaps(row, other) > TWIN_OVERLAP), row)
 
 
 def _distinct(rows: list[Array]) -> list[Array]:

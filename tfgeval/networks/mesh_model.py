@@ -72,8 +72,11 @@ class MeshModel:
     attention: tuple[_Attention, ...]
     """The lips, then the eye on the picture's left, then the other."""
 
-    def __call__(self, crop: Array) -> Array | None:
-        """478 x 3 in the crop's pixels, for RGB in [0, 1]. None where no face or no mouth shows."""
+    def __call__(self, crop: Array) -> tuple[Array, float] | None:
+        """478 x 3 in the crop's pixels, and the logit that this is a face, for RGB in [0, 1].
+
+        None where no face or no mouth shows.
+        """
         from tfgeval.networks.sampling import sample
 
         coarse, features, presence = self.trunk(crop)
@@ -91,7 +94,7 @@ class MeshModel:
         for eye, rows, iris in ((1, slice(468, 473), left_iris), (2, slice(473, 478), right_iris)):
             mesh[rows, :2] = carried(iris, matrices[eye])
             mesh[rows, 2] = mesh[self.attention[eye].points[:_EYELID_POINTS], 2].mean()
-        return mesh
+        return mesh, presence.item()
 
 
 def _blank(crop: Array, lips: Array) -> bool:

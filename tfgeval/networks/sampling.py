@@ -30,6 +30,37 @@ def sample(source: Array, matrix: Array, side: int, gain: float, repeat_edge: bo
     return patch
 
 
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def sample_picture(image: Image, matrix: Array, side: int) -> Array:
+    """As `sample`, for contiguous RGB: in [0, 1], with the edge repeated. It takes half the time."""
+    height, width = image.shape[:2]
+    source, patch = image.ravel(), np.empty((side, side, 3), np.float32)
+    corners, shares = np.empty((3, side), np.uintp), np.empty((2, side), np.float32)
+    for row in range(side):
+        for column in range(side):  # a loop of its own, so that it is vectorised
+            x = min(max(matrix[0, 0] * column + matrix[0, 1] * row + matrix[0, 2], 0), width - 1)
+            y = min(max(matrix[1, 0] * column + matrix[1, 1] * row + matrix[1, 2], 0), height - 1)
+            left, top = int(x), int(y)
+            corners[0, column] = 3 * (top * width + left)
+            corners[1, column] = 3 * (left < width - 1)
+            corners[2, column] = 3 * width * (top < height - 1)
+            shares[0, column], shares[1, column] = x - left, y - top
+        for column in range(side):
+            right, down = corners[1, column], corners[2, column]
+            across, below = shares[0, column], shares[1, column]
+            for channel in range(3):
+                at = corners[0, column] + np.uintp(channel)
+                upper = _between(source[at], source[at + right], across)
+                lower = _between(source[at + down], source[at + down + right], across)
+                patch[row, column, channel] = _between(upper, lower, below) * np.float32(1 / 255)
+    return patch
+
+
+@numba.njit(inline="always")
+def _between(first: float, second: float, share: float) -> np.float32:
+    return np.float32(first) + (np.float32(second) - np.float32(first)) * np.float32(share)
+
+
 @numba.njit(inline="always")
 def _neighbours(place: float, length: int, repeat_edge: bool) -> tuple:
     """The indices on either side of a place, and their weights."""
