@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from tfgeval.results.model import Result, load_result
     from tfgeval.scoring import check, score, score_runs
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = [
     "InputError",
     "Result",

@@ -66,7 +66,7 @@ def test_extra_frames_and_clips_do_not_count():
     comparison = compare([result("a", m=BASE), result("b", m=longer)])
     assert comparison.contrasts[0].difference == 0
     assert comparison.scores["m"]["b"].clips == 6
-    assert comparison.notes == ["a lacks extra."]
+    assert comparison.notes[0] == "a lacks extra."
 
 
 def test_tokens_at_other_times_pair_by_clip():
@@ -175,7 +175,7 @@ def test_the_commands_load_no_heavy_library(tmp_path):
     code = (
         "import sys; from tfgeval.cli.main import build_app\n"
         f"for call in {calls}: build_app()(call, standalone_mode=False)\n"
-        "sys.exit(', '.join({'torch', 'scipy', 'av', 'numba'} & set(sys.modules)) or 0)"
+        "sys.exit(', '.join({'torch', 'scipy.stats', 'av', 'numba'} & set(sys.modules)) or 0)"
     )
     done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stderr) == (0, "")

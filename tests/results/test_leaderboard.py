@@ -48,7 +48,7 @@ def test_a_row_is_replaced_only_on_request(tmp_path):
     add([system("a", 1)], tmp_path, replace=True)
     assert (
         sum(old != new for old, new in zip(before.splitlines(), path.read_text().splitlines(), strict=True))
-        == 2
+        == 3
     )
 
 

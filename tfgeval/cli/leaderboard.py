@@ -49,8 +49,8 @@ def show_command(
     output: OutputOption = None,
 ) -> None:
     """Show the ranked rows, and apart from them the figures of papers."""
-    from tfgeval.results.comparable import load_named
     from tfgeval.results.leaderboard import leaderboard
+    from tfgeval.results.loading import load_named
     from tfgeval.results.tables.board import board_tables
 
     spare(results or [], output)

@@ -12,8 +12,8 @@ from rich.text import Text
 from tfgeval.cli.terminal import console, printable
 from tfgeval.results.model import Media, MetricResult, Result
 from tfgeval.results.tables.formats import number
-from tfgeval.results.tables.layout import counted
 from tfgeval.stats.series import Estimate
+from tfgeval.wording import counted
 
 NOTICES_PER_CODE = 8
 _BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0", "reference": "near real", "none": ""}

@@ -11,8 +11,8 @@ import numpy as np
 from tfgeval.experiments.plan import level_text
 from tfgeval.experiments.protocol import Level
 from tfgeval.experiments.sweep import Sweep, Trial
-from tfgeval.results.differences import Difference, between
 from tfgeval.results.model import MetricResult
+from tfgeval.stats.differences import Difference, between
 from tfgeval.stats.intervals import estimate_of
 from tfgeval.stats.sample import Sample
 from tfgeval.stats.series import Estimate

@@ -11,8 +11,9 @@ from tfgeval.experiments.system import Trainable
 from tfgeval.files import write_text
 from tfgeval.results.model import MetricResult
 from tfgeval.results.tables.formats import Cell, Format, Table, Value, number, render
-from tfgeval.results.tables.layout import counted, heading
+from tfgeval.results.tables.layout import heading
 from tfgeval.stats.series import Estimate
+from tfgeval.wording import counted
 
 _WIDTHS = {"text": 3, "markdown": 4, "latex": 3}
 _CHANGE_COLUMNS = ("change", "change_low", "change_high", "seed_margin", "verdict")

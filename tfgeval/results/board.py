@@ -4,30 +4,29 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 from pydantic import Field
 
+from tfgeval.arrays import Array
 from tfgeval.documents import validate
 from tfgeval.errors import InputError
 from tfgeval.files import digest_of, write_text
-from tfgeval.results.comparable import Source, as_result, has_value, listing, metric_names, require_comparable
-from tfgeval.results.differences import systems_of
-from tfgeval.results.model import (
-    ClipResult,
-    Media,
-    MetricResult,
-    ResolvedProtocol,
-    Result,
-    Series,
-    Stored,
-    json_text,
-)
+from tfgeval.notices import Notice
+from tfgeval.results.loading import ResultOrFile, as_result, has_value, metric_names
+from tfgeval.results.model import MetricResult, Result, json_text
+from tfgeval.results.remarks import telling_notices
+from tfgeval.results.systems import systems_of
+from tfgeval.stats.comparability import percent, require_comparable
+from tfgeval.stats.coverage import LEAST, coverage
 from tfgeval.stats.intervals import BIN_SECONDS, MOST_BINS
 from tfgeval.stats.sample import Sample
+from tfgeval.stats.score import Score
+from tfgeval.stats.series import Series, Stored
+from tfgeval.stats.system import Extent, System
+from tfgeval.wording import listing
 
 REPORTED = "reported"
 """The folder of a board that holds figures from papers."""
@@ -44,28 +43,36 @@ class Entry(Stored):
     tfgeval: str
     task: str
     protocol: str
+    coverage: float | None = Field(None, description="The share of its references that the run covers.")
     references: dict[str, str | None] = Field(description="By clip, the digest of its reference.")
+    extents: dict[str, Extent] = Field({}, description="By clip.")
+    notices: list[Notice] = Field([])
     metrics: dict[str, MetricResult]
-    rows: dict[str, dict[str, Series]] = Field(
-        description="One for each clip; for a lone clip, one for each bin."
-    )
+    extremes: dict[str, tuple[float, float]] = Field({}, description="By metric, of the run's own rows.")
+    rows: dict[str, dict[str, Series]] = Field(description="The means of a few parts of each clip.")
 
-    @cached_property
-    def result(self) -> Result:
-        clips = {
-            name: ClipResult(frames=0, reference=Media(path="", digest=digest) if digest else None)
-            for name, digest in self.references.items()
-        }
-        protocol = ResolvedProtocol(name=self.protocol, version=0, metrics=list(self.metrics), options={})
-        return Result(
-            tfgeval=self.tfgeval, name=self.name, task=self.task, protocol=protocol,
-            metrics=self.metrics, clips=clips, rows=self.rows,
+    def system(self) -> System:
+        return System(
+            name=self.name, task=self.task, release=self.tfgeval, real=self.real, references=self.references,
+            extents=self.extents or self._extents_from_rows(), notices=self.notices, scores=self.metrics,
+            rows=self.rows, numbering=sorted(self.references), extremes=self.extremes,
         )  # fmt: skip
+
+    def _extents_from_rows(self) -> dict[str, Extent]:
+        """Release 0.1.0 stored no lengths, but the weight of a mean is the number of frames behind it."""
+        framewise = [self.rows["psnr"]] if "psnr" in self.rows else list(self.rows.values())
+        weights = {
+            clip: [sum(rows[clip].weight or ()) for rows in framewise if clip in rows]
+            for clip in self.references
+        }
+        return {clip: Extent(frames=round(max(own, default=0))) for clip, own in weights.items()}
 
     def to_json(self) -> str:
         """One line for each clip and each metric, so that a diff shows what changed."""
 
         def spelt(value: Any) -> str:
+            if isinstance(value, list):
+                return "[\n" + ",\n".join(f"  {json.dumps(item)}" for item in value) + "\n ]"
             if not isinstance(value, dict) or not value:
                 return json.dumps(value)
             return (
@@ -81,19 +88,24 @@ def entry_of(result: Result, dataset: str, name: str | None = None, note: str = 
     if not scored:
         raise InputError(f"The result {result.name} holds no score. Score the run again.")
     (system,) = systems_of([result])
-    clips = sorted(result.clips.items())
+    samples = {metric: sample for metric in scored if (sample := system.sample(metric))}
+    additive = {metric: sample for metric, sample in samples.items() if result.metrics[metric].additive}
     return Entry(
         format=1,
         name=(name or result.name).strip(),
         dataset=dataset.strip(),
         note=note or result.note or "",
-        real=all(c.generated and c.reference and c.generated.digest == c.reference.digest for _, c in clips),
+        real=system.real,
         tfgeval=result.tfgeval,
-        task=result.task,
+        task=system.task,
         protocol=f"{result.protocol.name} v{result.protocol.version}",
-        references={clip: found.reference.digest if found.reference else None for clip, found in clips},
-        metrics={metric: _plain(result.metrics[metric]) for metric in scored},
-        rows={metric: _condensed(sample) for metric in scored if (sample := system.sample(metric))},
+        coverage=round(coverage(system), 4),
+        references=dict(sorted(system.references.items())),
+        extents={clip: _rounded(extent) for clip, extent in sorted(system.extents.items())},
+        notices=list(map(_without_paths, telling_notices(system))),
+        metrics={metric: _plain(system.scores[metric]) for metric in scored},
+        extremes={key: (_short(own.value.min()), _short(own.value.max())) for key, own in additive.items()},
+        rows={metric: _condensed(sample, system) for metric, sample in samples.items()},
     )
 
 
@@ -101,22 +113,44 @@ def _short(value: float) -> float:
     return float(f"{value:.7g}")
 
 
-def _plain(about: MetricResult) -> MetricResult:
-    numbers = {key: _short(value) for key in ("value", "reference") if (value := getattr(about, key))}
-    interval = about.ci95 and tuple(map(_short, about.ci95))
-    return about.model_copy(update={**numbers, "ci95": interval, "figures": []})
+def _rounded(extent: Extent) -> Extent:
+    return extent.model_copy(update={key: round(value, 3) for key, value in extent if value})
 
 
-def _condensed(sample: Sample) -> dict[str, Series]:
+def _without_paths(notice: Notice) -> Notice:
+    names_a_file = re.search(r"[/\\]|\w\.[A-Za-z]\w+", notice.message)
+    return notice.model_copy(update={"message": ""}) if names_a_file else notice
+
+
+def _plain(score: Score) -> MetricResult:
+    numbers = {key: _short(value) for key in ("value", "reference") if (value := getattr(score, key))}
+    interval = score.ci95 and tuple(map(_short, score.ci95))
+    return MetricResult(**score.model_dump(exclude={"figures"}) | numbers | {"ci95": interval})
+
+
+def _condensed(sample: Sample, system: System) -> dict[str, Series]:
     """The means that intervals and paired tests are made from."""
-    names = list(sample.clip_means())
-    if len(names) != 1:
-        pooled = zip(names, *sample.pooled(sample.clip), strict=True)
-        return {name: Series(time=[0], value=[_short(v)], weight=[_short(w)]) for name, v, w in pooled}
-    width = BIN_SECONDS * 2 ** max(0, np.ceil(np.log2(max(sample.time.max(), 1) / BIN_SECONDS / MOST_BINS)))
-    starts, bins = np.unique(sample.time // width * width, return_inverse=True)
-    value, weight = ([_short(number) for number in column] for column in sample.pooled(bins))
-    return {names[0]: Series(time=starts.tolist(), value=value, weight=weight)}
+    held = np.flatnonzero(sample.counts)
+    ends = np.cumsum(sample.counts)[held]
+    found = {}
+    for index, end in zip(held, ends, strict=True):
+        name, rows = sample.names[index], sample.part(slice(end - sample.counts[index], end))
+        times, parts = _bins(rows) if len(held) == 1 else _body_and_tail(rows, system.extents[name])
+        value, weight = ([_short(number) for number in column] for column in rows.pooled(parts))
+        found[name] = Series(time=times.tolist(), value=value, weight=weight)
+    return found
+
+
+def _bins(rows: Sample) -> tuple[Array, Array]:
+    """For a lone clip: the start of each part, and each row's part."""
+    width = BIN_SECONDS * 2 ** max(0, np.ceil(np.log2(max(rows.time.max(), 1) / BIN_SECONDS / MOST_BINS)))
+    return np.unique(rows.time // width * width, return_inverse=True)
+
+
+def _body_and_tail(rows: Sample, extent: Extent) -> tuple[Array, Array]:
+    """A system may leave off a clip's last tenth. Kept apart, that tenth pairs only where both end alike."""
+    parts = (rows.time >= LEAST * (extent.due or np.inf)).astype(int)
+    return np.array([rows.time[parts == part].max() for part in np.unique(parts)]), parts
 
 
 def _file_name(name: str) -> str:
@@ -136,7 +170,10 @@ def _read_entry(path: Path) -> Entry:
         ) from error
     if isinstance(data, dict) and isinstance(data.get("format"), int) and data["format"] > 1:
         raise InputError(f"{path} has format {data['format']}, newer than this release's 1. Upgrade tfgeval.")
-    return validate(Entry, data, f"{path} is damaged or is no leaderboard row")
+    entry = validate(Entry, data, f"{path} is damaged or is no leaderboard row")
+    for name, metric in entry.metrics.items():
+        metric.complete(name)
+    return entry
 
 
 def read_board(board: Path, dataset: str | None = None) -> list[Entry]:
@@ -145,7 +182,7 @@ def read_board(board: Path, dataset: str | None = None) -> list[Entry]:
 
 
 def add(
-    sources: Iterable[Source],
+    sources: Iterable[ResultOrFile],
     board: str | Path,
     dataset: str = "default",
     name: str | None = None,
@@ -163,6 +200,8 @@ def add(
         raise InputError(
             f"Several results are called {listing(twice)}. Add them one by one, each with --name."
         )
+    for entry in entries:
+        _require_coverage(entry)
     folder = Path(board) / _file_name(dataset.strip())
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / ".lock"):
@@ -175,15 +214,30 @@ def add(
     return paths
 
 
+def _require_coverage(entry: Entry) -> None:
+    if (share := coverage(entry.system())) < LEAST:
+        raise InputError(
+            f"{entry.name} covers only {percent(share)} of its references, and a row needs {percent(LEAST)}. "
+            "`tfgeval check` names the clips that are short or missing. Generate them in full, or score "
+            "against only the footage that is meant as the test."
+        )
+
+
 def _require_room(entries: Sequence[Entry], held: Sequence[Entry], replace: bool) -> None:
     new = {entry.name: entry for entry in entries}
     for old in held:
-        if old.name in new and not replace and old.to_json() != new[old.name].to_json():
+        if old.name in new and not replace and _gist(old) != _gist(new[old.name]):
             raise InputError(
                 f"The data set {old.dataset} already has another row called {old.name}. "
                 "Pass --replace, or another --name."
             )
     require_rankable([*(old for old in held if old.name not in new), *entries])
+
+
+def _gist(entry: Entry) -> tuple[object, ...]:
+    """What adding the same result again leaves as it is, also under a later release."""
+    scores = {name: (score.value, score.signature) for name, score in entry.metrics.items()}
+    return entry.note, entry.references, scores
 
 
 def require_rankable(entries: Sequence[Entry]) -> None:
@@ -196,5 +250,5 @@ def require_rankable(entries: Sequence[Entry]) -> None:
                     f"{two.name} lacks {listing(lacking)}, which {one.name} has. Rows are ranked only on the "
                     "same clips: score those too, or add the row under another --dataset."
                 )
-    results = [entry.result for entry in entries]
-    require_comparable(results, metric_names(results), ", or add the row under another --dataset")
+    systems = [entry.system() for entry in entries]
+    require_comparable(systems, metric_names(systems), ", or add the row under another --dataset")

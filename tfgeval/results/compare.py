@@ -4,31 +4,21 @@ from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import Literal
 
-import numpy as np
 from pydantic import BaseModel, Field
 
 from tfgeval.errors import InputError
-from tfgeval.results.comparable import (
-    Source,
-    has_value,
-    listing,
-    load_named,
-    metric_names,
-    require_comparable,
-)
-from tfgeval.results.differences import (
-    Difference,
-    NotComparable,
-    System,
-    Verdict,
-    corrected,
-    difference,
-    systems_of,
-    verdict,
-)
+from tfgeval.notices import Notice
+from tfgeval.results.loading import ResultOrFile, described, load_named, metric_names
 from tfgeval.results.model import MetricResult, Result
-from tfgeval.stats.intervals import estimate_of
-from tfgeval.stats.series import Estimate
+from tfgeval.results.remarks import input_remarks, size_remarks, telling_notices, unranked_remarks
+from tfgeval.results.systems import systems_of
+from tfgeval.stats.comparability import Lineup, lineups, require_comparable
+from tfgeval.stats.coverage import coverage
+from tfgeval.stats.differences import Difference, NotComparable, Verdict
+from tfgeval.stats.standings import Standing, standings
+from tfgeval.stats.student import LEVEL, holm_factors
+from tfgeval.stats.system import System
+from tfgeval.wording import listing
 
 
 class Contrast(BaseModel):
@@ -39,83 +29,87 @@ class Contrast(BaseModel):
     baseline: str
     verdict: Verdict
     difference: float | None = None
-    ci95: tuple[float, float] | None = None
+    of_distance: bool = Field(False, description="The difference is in distance from the metric's target.")
+    ci95: tuple[float, float] | None = Field(None, description="Widened as `p` is corrected.")
     p: float | None = Field(None, description="Corrected for all the contrasts of the comparison (Holm).")
     clips: int = 0
-    reason: str | None = Field(None, description="Why there is no difference, or no interval.")
+    reason: str | None = Field(None, description="Why there is no difference, interval or verdict.")
 
 
 class Comparison(BaseModel):
     format: Literal[1] = 1
     systems: list[str]
     clips: list[str] = Field(description="The clips that all systems have.")
-    scores: dict[str, dict[str, Estimate]] = Field(description="By metric, then system.")
+    scores: dict[str, dict[str, Standing]] = Field(description="By metric, then system.")
     contrasts: list[Contrast]
+    coverage: dict[str, float] = Field(description="By system, the share of its references that it covers.")
+    notices: dict[str, list[Notice]] = Field(description="By system.")
+    real: list[str] = Field(description="The systems that are the real video scored against itself.")
     notes: list[str]
     about: dict[str, MetricResult] = Field(exclude=True, repr=False)
     asked: list[str] = Field(exclude=True, repr=False)
 
 
 def compare(
-    sources: Iterable[Source], metrics: Iterable[str] | None = None, all_pairs: bool = False
+    sources: Iterable[ResultOrFile], metrics: Iterable[str] | None = None, all_pairs: bool = False
 ) -> Comparison:
     """Each result against the first, or against every other. Raises `InputError` for unlike results."""
     results = load_named(sources)
     names = metric_names(results, metrics)
-    require_comparable(results, names, ", or choose other metrics with --metrics")
-    clips = _common_clips(results)
     systems = systems_of(results)
-    scored = [name for name in names if any(has_value(result, name) for result in results)]
+    require_comparable(systems, names, ", or choose other metrics with --metrics")
+    clips = _common_clips(results)
+    scored = lineups(names, systems)
+    unscored = [name for name in names if name not in scored]
     pairs = list(combinations(systems, 2)) if all_pairs else [(systems[0], other) for other in systems[1:]]
-    scores = {name: _scores(name, systems) for name in scored}
+    scores = {name: standings(lineup) for name, lineup in scored.items()}
+    on_ranks = unranked_remarks(scores) + size_remarks(scores) if pairs else []
     return Comparison(
-        systems=[result.name for result in results],
+        systems=[system.name for system in systems],
         clips=clips,
         scores=scores,
-        contrasts=contrasts(scored, pairs),
-        notes=_notes(results, [name for name in names if name not in scored]),
+        contrasts=contrasts(scored.values(), pairs),
+        coverage={system.name: coverage(system) for system in systems},
+        notices={system.name: telling_notices(system) for system in systems},
+        real=[system.name for system in systems if system.real],
+        notes=_gaps(results, unscored) + on_ranks + input_remarks(systems),
         about={name: described(name, results) for name in scored},
         asked=names,
     )
 
 
-def described(metric: str, results: Sequence[Result]) -> MetricResult:
-    """The first entry of a metric that has a value."""
-    return next(result.metrics[metric] for result in results if has_value(result, metric))
-
-
-def contrasts(metrics: Sequence[str], pairs: Sequence[tuple[System, System]]) -> list[Contrast]:
+def contrasts(metrics: Iterable[Lineup], pairs: Sequence[tuple[System, System]]) -> list[Contrast]:
     """One family of tests: the chance of any false verdict among them is at most 5%."""
-    cases = [(metric, first, second) for metric in metrics for first, second in pairs]
-    outcomes = [_attempt(*case) for case in cases]
-    chances = corrected([None if isinstance(found, str) else found.chance for found in outcomes])
+    cases = [(lineup, first, second) for lineup in metrics for first, second in pairs]
+    attempts = [_attempt(*case) for case in cases]
+    factors = holm_factors([None if isinstance(found, str) else found.chance for found in attempts])
     return [
-        _contrast(metric, second.result.name, first.result.name, found, chance)
-        for (metric, first, second), found, chance in zip(cases, outcomes, chances, strict=True)
+        _contrast(lineup.metric, second.name, first.name, found, factor)
+        for (lineup, first, second), found, factor in zip(cases, attempts, factors, strict=True)
     ]
 
 
-def _attempt(metric: str, first: System, second: System) -> Difference | str:
+def _attempt(lineup: Lineup, first: System, second: System) -> Difference | str:
     try:
-        return difference(metric, first, second)
+        return lineup.difference(first, second)
     except NotComparable as why:
         return str(why)
 
 
-def _contrast(
-    metric: str, system: str, baseline: str, found: Difference | str, chance: float | None
-) -> Contrast:
+def _contrast(metric: str, system: str, baseline: str, found: Difference | str, factor: float) -> Contrast:
     if isinstance(found, str):
         return Contrast(
             metric=metric, system=system, baseline=baseline, verdict="not comparable", reason=found
         )
+    chance = None if found.chance is None else min(found.chance * factor, 1)
     return Contrast(
         metric=metric,
         system=system,
         baseline=baseline,
-        verdict=verdict(found, chance),
-        difference=found.change,
-        ci95=found.interval,
+        verdict=found.verdict(chance),
+        difference=found.tested,
+        of_distance=found.crosses or found.about.by_size,
+        ci95=found.interval_at(LEVEL / factor),
         p=chance,
         clips=found.clips,
         reason=found.why_no_interval,
@@ -134,26 +128,7 @@ def _common_clips(results: Sequence[Result]) -> list[str]:
     return common
 
 
-def _scores(metric: str, systems: Sequence[System]) -> dict[str, Estimate]:
-    """Each system's value on the clips where all have one, so that a hard clip counts for all or for none.
-
-    A pooled metric cannot be cut down, and stays as it is.
-    """
-    samples = {one: one.sample(metric) for one in systems if has_value(one.result, metric)}
-    held = [sample.counts > 0 for sample in samples.values() if sample is not None]
-    common = np.all(held, axis=0)
-    scores = {}
-    for system in systems:
-        own = system.result.metrics.get(metric, MetricResult(value=None, reason="not scored"))
-        score = Estimate(**{field: getattr(own, field) for field in Estimate.model_fields})
-        sample = samples.get(system)
-        if sample and own.additive and common.any() and not common[sample.clip].all():
-            score = estimate_of(sample.where(common[sample.clip]), own.bounds)
-        scores[system.result.name] = score
-    return scores
-
-
-def _notes(results: Sequence[Result], unscored: Sequence[str]) -> list[str]:
+def _gaps(results: Sequence[Result], unscored: Sequence[str]) -> list[str]:
     everything = {name for result in results for name in result.clips}
     notes = [
         f"{result.name} lacks {listing(sorted(lacking))}."

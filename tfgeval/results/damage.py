@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfgeval.results.differences import Difference
 from tfgeval.results.model import Result
+from tfgeval.stats.differences import Difference
 from tfgeval.stats.sample import Sample
 from tfgeval.stats.student import tails
 

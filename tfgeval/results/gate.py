@@ -8,7 +8,6 @@ from pydantic import BaseModel, Field, computed_field
 
 from tfgeval.documents import read_model
 from tfgeval.errors import InputError
-from tfgeval.results.comparable import Source, has_value, load_named, require_comparable
 from tfgeval.results.damage import (
     GROSS,
     ClipChange,
@@ -17,21 +16,17 @@ from tfgeval.results.damage import (
     shortened_clips,
     unmeasured_clips,
 )
-from tfgeval.results.differences import (
-    Difference,
-    NotComparable,
-    System,
-    between,
-    corrected,
-    difference,
-    systems_of,
-)
+from tfgeval.results.loading import ResultOrFile, has_value, load_named
 from tfgeval.results.model import Result
 from tfgeval.results.rules import Rule, Rules
+from tfgeval.results.systems import systems_of
 from tfgeval.results.tables.formats import number
-from tfgeval.results.tables.layout import counted
+from tfgeval.stats.comparability import paired, require_comparable
+from tfgeval.stats.differences import Difference, NotComparable, between
 from tfgeval.stats.sample import Sample
 from tfgeval.stats.series import Series
+from tfgeval.stats.student import holm_factors
+from tfgeval.wording import counted
 
 RUN_LEVEL, CLIP_LEVEL = 0.025, 0.005
 """The chances of a false alarm that all paired tests, and all tests of single clips, share.
@@ -88,22 +83,23 @@ class _Watched:
         return spread.chance(self.loss) if spread else None
 
 
-def gate(candidate: Source, baseline: Source, rules: Rules | str | Path | None = None) -> Outcome:
+def gate(candidate: ResultOrFile, baseline: ResultOrFile, rules: Rules | str | Path | None = None) -> Outcome:
     """Every check of a candidate. Raises `InputError` for unlike results and for faulty rules."""
     old, new = results = load_named([baseline, candidate])
     settings, by_metric = _read_rules(rules, results)
     active = {name: rule for name, rule in by_metric.items() if not rule.ignore}
     if not any(has_value(old, name) for name in old.metrics):
         raise InputError(f"The baseline {old.name} holds no score, so anything would pass. Score it again.")
-    require_comparable(results, active, ", or set `ignore = true` for it in the rules")
     first, second = systems_of(results)
+    require_comparable([first, second], active, ", or set `ignore = true` for it in the rules")
     steps = [
-        step
-        for name, rule in active.items()
-        for step in _steps(name, rule, first, second, settings.lost_frames)
+        step for name, rule in active.items() for step in _steps(name, rule, old, new, settings.lost_frames)
     ]
     watched = [step for step in steps if isinstance(step, _Watched)]
-    chances = iter(corrected([step.chance for step in watched]))
+    chances = iter(
+        s.chance and s.chance * f
+        for s, f in zip(watched, holm_factors([s.chance for s in watched]), strict=True)
+    )
     checks = [
         _clips(old, new, settings.lost_frames),
         *(
@@ -144,11 +140,11 @@ def _clips(old: Result, new: Result, lost_frames: float) -> Check:
     )
 
 
-def _steps(metric: str, rule: Rule, old: System, new: System, lost_frames: float) -> list[Check | _Watched]:
-    limits = [] if rule.min is None and rule.max is None else [_limit(metric, rule, new.result)]
-    if not has_value(old.result, metric):
+def _steps(metric: str, rule: Rule, old: Result, new: Result, lost_frames: float) -> list[Check | _Watched]:
+    limits = [] if rule.min is None and rule.max is None else [_limit(metric, rule, new)]
+    if not has_value(old, metric):
         return [Check(name=metric, status="skipped", message="the baseline has no value"), *limits]
-    about, other = old.result.metrics[metric], new.result.metrics.get(metric)
+    about, other = old.metrics[metric], new.metrics.get(metric)
     plain = Check(
         name=metric, status="skipped", message="not gated", baseline=about.value, digits=about.digits
     )
@@ -161,15 +157,15 @@ def _steps(metric: str, rule: Rule, old: System, new: System, lost_frames: float
     plain.candidate = other.value
     if (watches := rule.watches(about)) == "never":
         return [plain, *limits]
-    if lost := unmeasured_clips(metric, old.result, new.result, lost_frames):
+    if lost := unmeasured_clips(metric, old, new, lost_frames):
         message = f"measured on less than before in {counted(len(lost), 'clip')}"
         # Pooling may leave out a clip whose evidence is weak, and noise decides that.
         sure = about.additive or 2 * len(lost) > about.clips
         status: Status = "failed" if sure else "unclear"
         limits.append(Check(name=f"{metric} coverage", status=status, message=message, clips=lost))
-    own = None if about.additive else _on_own_values(metric, old.result, new.result)
+    own = None if about.additive else _on_own_values(metric, old, new)
     try:
-        found = difference(metric, old, new)
+        found = paired(metric, *systems_of([old, new]))
     except NotComparable as why:
         if own is None:
             return [plain.model_copy(update={"message": str(why)}), *limits]

@@ -2,9 +2,9 @@
 
 from xml.etree import ElementTree
 
-from tfgeval.results.comparable import listing
 from tfgeval.results.gate import Check, Outcome
 from tfgeval.results.tables.formats import Cell, Format, Table, Value, markdown_text, number, one_line, render
+from tfgeval.wording import listing
 
 _ORDER = ("failed", "unclear", "passed", "skipped")
 

@@ -11,28 +11,26 @@ from tfgeval.errors import InputError
 from tfgeval.figures import Figure
 from tfgeval.files import write_text
 from tfgeval.notices import Notice
+from tfgeval.stats.score import Score
 from tfgeval.stats.series import Estimate, Series, Stored
 
 FORMAT = 1
 
 
-class MetricResult(Estimate):
-    count: int = Field(0, description="Rows behind the value: frames, windows or tokens.")
-    signature: str | None = Field(None, description="Values are comparable only under equal signatures.")
-    reference: float | None = Field(None, description="The same metric on the real video.")
-    conditions: str | None = Field(None, description="For timings: hardware, warm-up, scope and origin.")
+class MetricResult(Score):
     summary: str = Field("", description="What the metric measures, in one sentence.")
     label: str = Field("", description="The name that papers print.")
-    aspect: str = Field("", description="picture, identity, sync, motion, voice, timing or other.")
-    unit: str = ""
-    direction: Literal["higher", "lower", "zero", "reference", "none"] = "none"
-    additive: bool = Field(True, description="If false, the rows hold only for this very set of clips.")
-    tolerance: float = 0.0
-    relative_tolerance: float = 0.0
-    gate: Literal["worse", "change", "never"] = "worse"
-    bounds: tuple[float | None, float | None] = (None, None)
-    digits: int = Field(3, ge=0, le=12)
     figures: list[Figure] = Field([])
+
+    def complete(self, name: str) -> None:
+        """Fill in what release 0.1.0 did not store, and the direction where it rewarded keeping still."""
+        if self.summary:
+            return
+        from tfgeval.metrics import catalogue
+
+        if metric := catalogue().get(name):
+            self.summary, self.label, self.aspect = metric.summary, metric.label, metric.aspect
+            self.direction = "reference" if metric.direction == "reference" else self.direction
 
 
 class Media(Stored):
@@ -42,6 +40,7 @@ class Media(Stored):
     digest: str = Field(description="SHA-256 of the content.")
     frames: int | None = None
     rate: float | None = None
+    seconds: float | None = Field(None, description="The length of a sound or a mesh sequence.")
     size: tuple[int, int] | None = Field(None, description="Width and height, upright, before any resize.")
     matrix: str | None = Field(None, description="The colour matrix that it was read with.")
     matrix_from: Literal["tag", "option", "best fit", "default"] | None = None
@@ -55,6 +54,7 @@ class ClipResult(Stored):
     generated: Media | None = None
     reference: Media | None = None
     sound: str | None = Field(None, description="The file that the sound came from.")
+    sound_seconds: float | None = Field(None, description="Its length, if it is a file of its own.")
     figures: dict[str, list[Figure]] = Field({}, description="By metric.")
 
 
@@ -101,7 +101,7 @@ def load_result(path: str | Path) -> Result:
     except OSError as error:
         raise InputError(f"{path} cannot be read: {error.strerror}. Pass a file from `score -o`.") from error
     try:
-        return Result.model_validate_json(json_text(data))
+        result = Result.model_validate_json(json_text(data))
     except ValidationError as error:
         for problem in error.errors():
             if (
@@ -115,6 +115,9 @@ def load_result(path: str | Path) -> Result:
         raise InputError(
             f"{path} is damaged or is no result file ({first_problem(error)}) Write it again with `score -o`."
         ) from error
+    for name, metric in result.metrics.items():
+        metric.complete(name)
+    return result
 
 
 def json_text(data: bytes) -> str:

@@ -1,5 +1,6 @@
 """Ranks that claim no more than the data show."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from itertools import combinations
@@ -7,37 +8,45 @@ from itertools import combinations
 from pydantic import BaseModel, Field
 
 from tfgeval.errors import InputError
+from tfgeval.notices import Notice
 from tfgeval.results.board import Entry, require_rankable
-from tfgeval.results.comparable import has_value, metric_names
-from tfgeval.results.compare import contrasts, described
-from tfgeval.results.differences import System, badness, systems_of
+from tfgeval.results.compare import contrasts
+from tfgeval.results.loading import metric_names
 from tfgeval.results.model import MetricResult
+from tfgeval.results.remarks import input_remarks, size_remarks, unranked_remarks
+from tfgeval.stats.comparability import Lineup, lineups
+from tfgeval.stats.standings import Standing, standings
+
+LEADING = ("sync_score", "motion_score", "picture_score")
+"""The columns that come first, where a board has them."""
 
 
-class Standing(BaseModel):
-    value: float
-    ci95: tuple[float, float] | None = None
+class Placing(Standing):
     rank: tuple[int, int] | None = Field(None, description="The best and worst place that the data allow.")
-    unranked: str | None = Field(None, description="Why it has no rank.")
 
 
-class Row(BaseModel):
+class RankedSystem(BaseModel):
     name: str
     note: str = ""
     real: bool = False
-    metrics: dict[str, Standing]
+    coverage: float | None = Field(None, description="The share of its references that it covers.")
+    notices: list[Notice] = Field([])
+    metrics: dict[str, Placing]
 
 
 class Ranking(BaseModel):
     dataset: str
     clips: int
-    rows: list[Row]
+    rows: list[RankedSystem]
+    notes: list[str] = Field(description="Who is not ranked and why, and what is wrong with the input.")
     about: dict[str, MetricResult] = Field(exclude=True, repr=False)
 
 
 def rankings(entries: Sequence[Entry], metrics: Sequence[str] | None = None) -> list[Ranking]:
     """One for each data set. Unlike rows, as a merge in git can bring together, are ranked apart."""
-    names = metric_names([entry.result for entry in entries], metrics) if entries else []
+    names = metric_names([entry.system() for entry in entries], metrics) if entries else []
+    if not any(name.strip() for name in metrics or ()):
+        names = list(dict.fromkeys([*(name for name in LEADING if name in names), *names]))
     groups: list[list[Entry]] = []
     for entry in entries:
         if (group := next((group for group in groups if _fits(entry, group)), None)) is None:
@@ -63,54 +72,38 @@ def _fits(entry: Entry, group: list[Entry]) -> bool:
 
 
 def _ranking(entries: Sequence[Entry], metrics: Sequence[str]) -> Ranking:
-    results = [entry.result for entry in entries]
-    rivals = [system for system, entry in zip(systems_of(results), entries, strict=True) if not entry.real]
-    about = {name: described(name, results) for name in metrics if any(has_value(r, name) for r in results)}
-    rows = {
-        entry.name: Row(name=entry.name, note=entry.note, real=entry.real, metrics={}) for entry in entries
-    }
-    for metric in about:
-        places = _places(metric, about[metric], [one for one in rivals if has_value(one.result, metric)])
-        for result in results:
-            if (own := result.metrics.get(metric)) and own.value is not None:
-                place = places.get(result.name, "it is the real video")
-                rank, why = (None, place) if isinstance(place, str) else (place, None)
-                rows[result.name].metrics[metric] = Standing(
-                    value=own.value, ci95=own.ci95, rank=rank, unranked=why
-                )
+    systems = [entry.system() for entry in entries]
+    placings = {name: _placings(lineup) for name, lineup in lineups(metrics, systems).items()}
+    rows = [
+        RankedSystem(
+            **entry.model_dump(include={"name", "note", "real", "coverage", "notices"}),
+            metrics={name: own[entry.name] for name, own in placings.items() if name in entry.metrics},
+        )
+        for entry in entries
+    ]
 
-    def order(row: Row) -> tuple[bool, bool, float]:
-        first = next(iter(about), "")
-        rank = badness(about[first], row.metrics[first].value) if first in row.metrics else None
-        return not row.real, rank is None, rank or 0.0
+    def order(row: RankedSystem) -> tuple[bool, list[float]]:
+        """By the first column; later ones break ties and order those that it does not rank."""
+        found = [row.metrics[name].badness if name in row.metrics else None for name in placings]
+        return not row.real, [math.inf if badness is None else badness for badness in found]
 
-    clips = len(entries[0].references)
     return Ranking(
-        dataset=entries[0].dataset, clips=clips, rows=sorted(rows.values(), key=order), about=about
+        dataset=entries[0].dataset,
+        clips=len(entries[0].references),
+        rows=sorted(rows, key=order),
+        notes=unranked_remarks(placings) + size_remarks(placings) + input_remarks(systems),
+        about={name: next(e.metrics[name] for e in entries if name in e.metrics) for name in placings},
     )
 
 
-def _places(metric: str, about: MetricResult, systems: Sequence[System]) -> dict[str, tuple[int, int] | str]:
-    """Each system's places, or why it has none. All pairs are tested, as one family."""
-    if badness(about, 0) is None:
-        return {system.result.name: "the metric has no better side" for system in systems}
-
-    def basis(system: System) -> tuple[frozenset[str], str | None]:
-        return frozenset(system.result.rows.get(metric, ())), system.result.metrics[metric].conditions
-
-    uses = Counter(map(basis, systems))
-    usual = max(uses, key=lambda one: (uses[one], len(one[0])), default=None)
-    ranked = [system for system in systems if basis(system) == usual]
-    places: dict[str, tuple[int, int] | str] = {
-        system.result.name: "timed under other conditions" if about.conditions else "measured on other clips"
-        for system in systems
-    }
+def _placings(lineup: Lineup) -> dict[str, Placing]:
+    """All pairs of the ranked systems are tested, as one family."""
     wins: Counter[str] = Counter()
     losses: Counter[str] = Counter()
-    for found in contrasts([metric], list(combinations(ranked, 2))):
+    for found in contrasts([lineup], list(combinations(lineup.ranked, 2))):
         if found.verdict in ("better", "worse"):
             winner, loser = (found.system, found.baseline)[:: 1 if found.verdict == "better" else -1]
             wins[winner] += 1
             losses[loser] += 1
-    names = [system.result.name for system in ranked]
-    return places | {name: (1 + losses[name], len(names) - wins[name]) for name in names}
+    ranks = {one.name: (1 + losses[one.name], len(lineup.ranked) - wins[one.name]) for one in lineup.ranked}
+    return {name: Placing(**dict(own), rank=ranks.get(name)) for name, own in standings(lineup).items()}

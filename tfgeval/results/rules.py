@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from tfgeval.documents import Typed, TypedFormat
 from tfgeval.errors import InputError
-from tfgeval.results.comparable import metric_names
+from tfgeval.results.loading import metric_names
 from tfgeval.results.model import MetricResult, Result
 
 

@@ -2,14 +2,14 @@
 
 from pathlib import Path
 
-from tfgeval.results.comparable import Source
 from tfgeval.results.gate import Outcome, gate
 from tfgeval.results.gate_output import as_text
+from tfgeval.results.loading import ResultOrFile
 from tfgeval.results.rules import Rules
 
 
 def assert_no_regression(
-    candidate: Source, baseline: Source, rules: Rules | str | Path | None = None
+    candidate: ResultOrFile, baseline: ResultOrFile, rules: Rules | str | Path | None = None
 ) -> Outcome:
     """Fail with the gate's own text. Each result is a file, or what `tfgeval.score` returns."""
     __tracebackhide__ = True

@@ -2,7 +2,7 @@
 
 Frames of a clip are never taken as independent. With several clips, the units are whole clips, and the
 interval speaks of more clips like them. With one, the units are blocks of at least 2 s, and it speaks of
-more footage like this clip. `benchmarks.calibration.py` measures how often the intervals hold.
+more footage like this clip. `benchmarks/calibration.py` measures how often the intervals hold.
 """
 
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.stats.sample import Sample
 from tfgeval.stats.series import Estimate, Series
-from tfgeval.stats.student import critical, tails
+from tfgeval.stats.student import LEVEL, critical, tails
 
 BLOCK_SECONDS = 2.0
 BLOCK_MEMORIES = 8
@@ -31,8 +31,8 @@ class Spread:
     error: float
     freedom: int
 
-    def around(self, value: float) -> tuple[float, float]:
-        half = self.error * critical(self.freedom)
+    def around(self, value: float, level: float = LEVEL) -> tuple[float, float]:
+        half = self.error * critical(self.freedom, level)
         return value - half, value + half
 
     def chance(self, distance: float) -> float:
@@ -62,12 +62,12 @@ def spread_of(sample: Sample) -> Spread | None:
         return _along_one_clip(sample)
     shares = weights / weights.sum()
     # Alone, the jackknife covers 87% where one long clip outweighs the rest, and the model up to 100%.
-    variance = 0.7 * _jackknife(means, shares) + 0.3 * _random_effects(means, shares)
+    variance = 0.7 * jackknife(means, shares) + 0.3 * _random_effects(means, shares)
     return Spread(float(np.sqrt(variance)), len(means) - 1)
 
 
-def _jackknife(means: Array, shares: Array) -> float:
-    """The variance of a weighted mean, from leaving out one unit at a time."""
+def jackknife(means: Array, shares: Array) -> float:
+    """The variance of a weighted mean, from leaving out one unit at a time. The shares sum to 1."""
     moves = shares * (means - shares @ means) / np.maximum(1 - shares, 1e-15)
     return float((len(means) - 1) * moves.var())
 
@@ -100,7 +100,7 @@ def _along_one_clip(sample: Sample) -> Spread | None:
     count = int(np.clip(fitting, FEWEST_BLOCKS, MOST_BLOCKS))
     block = np.arange(bins) * count // bins
     totals = np.bincount(block, weights)
-    variance = _jackknife(np.bincount(block, means * weights) / totals, totals / totals.sum())
+    variance = jackknife(np.bincount(block, means * weights) / totals, totals / totals.sum())
     whole, part = _inflation(link, bins), _inflation(link, bins / count)
     return Spread(float(np.sqrt(variance * whole * (count - 1) / (count * part - whole))), count - 1)
 

@@ -1,7 +1,7 @@
 """One metric's rows from many clips, as flat arrays."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
 
@@ -39,9 +39,19 @@ class Sample:
         return cls(names, clip, time, value, weight)
 
     def where(self, keep: Array) -> "Sample":
-        if keep.all():
-            return self
-        return Sample(self.names, self.clip[keep], self.time[keep], self.value[keep], self.weight[keep])
+        return self if keep.all() else self.part(keep)
+
+    def part(self, rows: Array | slice) -> "Sample":
+        return Sample(self.names, self.clip[rows], self.time[rows], self.value[rows], self.weight[rows])
+
+    def in_clips(self, kept: Array) -> "Sample":
+        """`kept` holds a flag for each clip of `names`."""
+        return self.where(kept[self.clip])
+
+    def sizes(self) -> "Sample":
+        """With the rows of each clip whose mean is negative turned over, so that its mean is its size."""
+        negative = np.bincount(self.clip, self.value * self.weight, len(self.names)) < 0
+        return replace(self, value=np.where(negative[self.clip], -self.value, self.value))
 
     @cached_property
     def mean(self) -> float:
@@ -51,6 +61,11 @@ class Sample:
     def counts(self) -> Array:
         """Rows in each clip of `names`."""
         return np.bincount(self.clip, minlength=len(self.names))
+
+    @cached_property
+    def amounts(self) -> Array:
+        """The weight in each clip of `names`."""
+        return np.bincount(self.clip, self.weight, len(self.names))
 
     @cached_property
     def keys(self) -> Array:

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from tfgeval.results.compare import Comparison
-from tfgeval.results.differences import badness
 from tfgeval.results.model import MetricResult, Result
 from tfgeval.results.tables.layout import heading
 from tfgeval.stats.sample import Sample
@@ -71,9 +70,7 @@ def _detailed(
 
     def worst(clip: str) -> float:
         values = [_clip_value(result, clip, lead) for result in results]
-        ranks = [
-            badness(comparison.about[lead], value) or 0 for value in values if not isinstance(value, str)
-        ]
+        ranks = [comparison.about[lead].badness(value) or 0 for value in values if not isinstance(value, str)]
         return max(ranks, default=-np.inf)
 
     return sorted(sorted(clips, key=worst)[-DETAILED_CLIPS:])

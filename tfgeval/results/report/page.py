@@ -11,18 +11,19 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from tfgeval.errors import InputError
-from tfgeval.results.comparable import Source, has_value, load_named, metric_names
 from tfgeval.results.compare import Comparison, compare
+from tfgeval.results.loading import ResultOrFile, has_value, load_named, metric_names
 from tfgeval.results.model import Result
 from tfgeval.results.report.data import page_data
 from tfgeval.results.report.worst_frames import worst_frames
 from tfgeval.results.tables.comparison import chance_cell, contrast_notes, leaders, score_notes
 from tfgeval.results.tables.formats import number, one_line
-from tfgeval.results.tables.layout import counted, heading
+from tfgeval.results.tables.layout import heading
+from tfgeval.wording import counted
 
 
 def report(
-    sources: Iterable[Source],
+    sources: Iterable[ResultOrFile],
     metrics: Iterable[str] | None = None,
     worst_by: str | None = None,
     frames: int = 3,

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 from tfgeval.results.leaderboard import Leaderboard
 from tfgeval.results.model import Result
-from tfgeval.results.ranking import Ranking, Standing
+from tfgeval.results.ranking import Placing, Ranking
 from tfgeval.results.reported import Paper, ReportedTable
 from tfgeval.results.tables.formats import MISSING, Cell, Format, Table, Value, number
-from tfgeval.results.tables.layout import counted, grid, heading
+from tfgeval.results.tables.layout import grid, heading
 from tfgeval.tables import column_key
+from tfgeval.wording import counted
 
 _PER_SECOND = {"ms": 1000.0, "s": 1.0, "min": 1 / 60, "h": 1 / 3600}
 
@@ -22,10 +23,12 @@ def board_tables(board: Leaderboard, form: Format, beside: Sequence[Result] = ()
     return measured + [part for paper, table in papers for part in _reported(paper, table, beside, form)]
 
 
-def _cell(standing: Standing | None, digits: int, rivals: int) -> Cell:
+def _cell(standing: Placing | None, digits: int, rivals: int) -> Cell:
     if standing is None:
         return Cell(MISSING)
     text = number(standing.value, digits).text
+    if standing.size is not None and round(standing.size - abs(standing.value or 0), digits):
+        text += f", size {number(standing.size, digits).text}"
     if standing.rank is None or rivals < 2:
         return Cell(text, standing.value)
     best, worst = standing.rank
@@ -52,18 +55,10 @@ def _notes(ranking: Ranking) -> list[str]:
             "In brackets: the place. A tie spans the places that paired tests cannot tell apart "
             "(5%, corrected for all pairs within a metric)."
         )
-    unranked: dict[tuple[str, str], list[str]] = {}
-    for row in ranking.rows:
-        if row.real:
-            notes.append(f"{row.name} is the real video scored against itself, and is not ranked.")
-        if row.note:
-            notes.append(f"{row.name}: {row.note}")
-        for name, standing in row.metrics.items():
-            if standing.unranked and not row.real and ranking.about[name].direction != "none":
-                unranked.setdefault((row.name, standing.unranked), []).append(name)
-    return notes + [
-        f"{row} is not ranked on {', '.join(names)}: {why}." for (row, why), names in unranked.items()
-    ]
+    placings = [placing for row in ranking.rows for placing in row.metrics.items()]
+    if fewer := {name: None for name, own in placings if 0 < own.clips < ranking.clips}:
+        notes.append(f"{', '.join(fewer)}: not every clip has a value.")
+    return notes + [f"{row.name}: {row.note}" for row in ranking.rows if row.note] + ranking.notes
 
 
 def _reported(paper: Paper, table: ReportedTable, beside: Sequence[Result], form: Format) -> list[Table]:

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from tfgeval.results.comparable import listing
 from tfgeval.results.compare import Comparison, Contrast
-from tfgeval.results.differences import badness
 from tfgeval.results.tables.formats import MISSING, Cell, Format, Table, Value, number
-from tfgeval.results.tables.layout import counted, grid, heading
+from tfgeval.results.tables.layout import grid, heading
+from tfgeval.wording import counted, listing
 
 
 def comparison_tables(comparison: Comparison, form: Format) -> list[Table]:
@@ -25,7 +24,7 @@ def score_notes(comparison: Comparison) -> list[str]:
         if len(counts) > 1:
             remarks.setdefault("each system's score is on other clips", []).append(name)
         elif 0 < (clips := max(counts)) < len(comparison.clips):
-            remark = f"on the {counted(clips, 'clip')} where every system has a value"
+            remark = f"on the {counted(clips, 'clip')} where every ranked system has a value"
             remarks.setdefault(remark, []).append(name)
         for reason in dict.fromkeys(score.ci_reason for score in scores.values() if score.ci_reason):
             remarks.setdefault(reason.rstrip("."), []).append(name)
@@ -33,20 +32,8 @@ def score_notes(comparison: Comparison) -> list[str]:
 
 
 def leaders(comparison: Comparison, metric: str) -> set[str]:
-    """The systems with the best value, as printed. None lead where all do, or where timings are unlike."""
-    about = comparison.about[metric]
-    ranks = {
-        system: badness(about, round(score.value, about.digits))
-        for system, score in comparison.scores[metric].items()
-        if score.value is not None
-    }
-    unlike = any(
-        found.verdict == "not comparable" and {found.system, found.baseline} <= ranks.keys()
-        for found in comparison.contrasts
-        if found.metric == metric
-    )
-    known = {rank for rank in ranks.values() if rank is not None}
-    return set() if unlike or len(known) < 2 else {name for name, rank in ranks.items() if rank == min(known)}
+    """The ranked systems with the best value, as printed. None lead where all do."""
+    return {system for system, standing in comparison.scores[metric].items() if standing.podium == 1}
 
 
 def _column(comparison: Comparison, metric: str) -> list[Value]:
@@ -91,9 +78,13 @@ def contrast_notes(comparison: Comparison) -> list[str]:
             reasons.setdefault(found.reason, {})[found.metric] = None
     tests = sum(found.p is not None for found in comparison.contrasts)
     method = (
-        f"Differences are on the frames that both systems have. Verdicts and p are corrected for "
-        f"{counted(tests, 'comparison')} (Holm); each interval stands alone."
+        f"Differences are on the frames that both systems have. Intervals, p and verdicts are corrected for "
+        f"{counted(tests, 'comparison')} (Holm)."
     )
+    if distances := {found.metric: None for found in comparison.contrasts if found.of_distance}:
+        reasons[
+            "for offsets, and for values on either side of the target, the difference is in distance from it"
+        ] = distances
     return [*([method] if tests else []), *(f"{listing(names, 8)}: {why}." for why, names in reasons.items())]
 
 

@@ -33,7 +33,3 @@ def grid(
         )
         for number, part in enumerate(parts, 1)
     ]
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'' if count == 1 else 's'}"
