@@ -19,7 +19,7 @@ from benchmarks.takes import Take, data_folder, delayed, joined, load
 from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.lips import sync
-from tfgeval.features.lips.motion import MEASURES, measures_of
+from tfgeval.features.lips.motion import MEASURES
 from tfgeval.features.lips.sync import SHIFTS, Pace
 from tfgeval.features.speech import cues
 from tfgeval.features.speech.acoustics import STEP
@@ -50,8 +50,8 @@ def recordings(data: Path) -> list[Take]:
 
 def moments(take: Take, offset: int) -> Moments:
     """With the sound taken as `offset` steps late."""
-    heard, weight = sync.lagged(take.cues["cues"], offset), sync.speech_weight(take.cues)[:, None]
-    seen, found = sync.at_steps(measures_of(take.lips)), []
+    heard, weight = sync.lagged(take.cues.cues, offset), sync.speech_weight(take.cues)[:, None]
+    seen, found = sync.at_steps(take.lips.measures()), []
     for fine, coarse, lags in PACES:
         sound, lips = Track(heard, 1 / STEP).band(fine, coarse).values, seen.band(fine, coarse).values
         steps = min(len(sound), len(lips))
@@ -96,7 +96,7 @@ def _own_offset(take: Take, paces: list[Pace]) -> int:
 
 
 def blocks(take: Take, heard: Arrays, paces: list[Pace]) -> Arrays:
-    return sync.sync_curve(heard, measures_of(take.lips), paces)
+    return sync.sync_curve(heard, take.lips.measures(), paces)
 
 
 def estimate(take: Take, heard: Arrays, paces: list[Pace]) -> tuple[float, float]:
@@ -105,7 +105,7 @@ def estimate(take: Take, heard: Arrays, paces: list[Pace]) -> tuple[float, float
     try:
         found = blocks(take, heard, paces)
         peak = mean_curve(found).max()
-        return av_offset(mean_curve(found), found["seconds"].sum()), peak
+        return av_offset(mean_curve(found), found.seconds.sum()), peak
     except Unmeasurable:
         return np.nan, peak
 
@@ -148,7 +148,7 @@ def report(name: str, takes: list[Take], tables: dict[str, list[Pace]], trials: 
 
 def halves(take: Take, paces: list[Pace]) -> list[int]:
     """The offset in each half of the speech. Where both agree, the recording itself is out of sync."""
-    speech, near = take.cues["speech"], np.abs(SHIFTS) < 0.125
+    speech, near = take.cues.speech, np.abs(SHIFTS) < 0.125
     first = np.cumsum(speech) < speech.sum() / 2
     curves = (mean_curve(blocks(take, take.cues | {"speech": speech & h}, paces)) for h in (first, ~first))
     return [round(1000 * SHIFTS[near][curve[near].argmax()]) for curve in curves]

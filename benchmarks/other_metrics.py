@@ -110,7 +110,9 @@ def voice_speed(data, folder):
     import pysptk
 
     def ours():
-        return mcd.measure({}, *(cepstra.Cepstra(GENERATED).compute(None, x) for x in pair)).mean()
+        return mcd.measure(
+            cepstra.BothCepstra(*(cepstra.Cepstra(GENERATED).compute(None, x) for x in pair))
+        ).mean()
 
     def stock(samples):
         envelope = cepstra.load_world().wav2world(samples.astype(float), RATE)[1]
@@ -289,7 +291,7 @@ def units(data, folder):
         )
     race(
         "reading 1500 frames of OpenFace, against pandas",
-        lambda: action_units.read_openface(paths[0])["intensity"],
+        lambda: action_units.read_openface(paths[0]).intensity,
         lambda: pandas.read_csv(paths[0], skipinitialspace=True)[list(action_units.COLUMNS)],
     )
 

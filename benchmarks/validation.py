@@ -16,8 +16,8 @@ from benchmarks.takes import data_folder
 from tfgeval.engine.graph import closure
 from tfgeval.features.base import FrameFeature, PairFeature
 from tfgeval.features.inputs import OwnSound, Sound
-from tfgeval.metrics import catalogue
 from tfgeval.metrics.base import Metric
+from tfgeval.metrics.catalogue import catalogue
 from tfgeval.networks.face_mesh import WEIGHTS
 from tfgeval.options import Options
 from tfgeval.results.gate import gate
@@ -31,7 +31,7 @@ Results = dict[str, Result]
 def is_costly(metric: Metric) -> bool:
     """Whether it runs a network other than the face mesh, on clips with transcripts."""
     features = closure(metric.inputs, Options())
-    return any(set(feature.weights(Options())) - {*WEIGHTS, "whisper"} for feature in features)
+    return any(set(feature.weights()) - {*WEIGHTS, "whisper"} for feature in features)
 
 
 def can_respond(metric: Metric, fault: Fault) -> bool:

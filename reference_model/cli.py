@@ -40,11 +40,11 @@ def prepare(
     device: Device = "auto",
 ) -> None:
     """Track the face and compute everything that training needs."""
-    from reference_model.bars import Stages
     from reference_model.prepare import Preparation, prepare
+    from tfgeval.cli.progress import Bars
 
     options = Preparation(test_seconds, size, face_model, blinks, speech_features)
-    with Stages() as bars:
+    with Bars() as bars:
         data = prepare(videos, output, options, _runtime(weights, device), bars)
     manifest = data.manifest
     for notice in manifest.notices:
@@ -79,14 +79,14 @@ def train(
 ) -> None:
     """Train a model. Run the same command again to resume it."""
     from reference_model import settings
-    from reference_model.bars import Stages
     from reference_model.footage.dataset import Dataset
+    from tfgeval.cli.progress import Bars
 
     switches = {"depth": depth, "feedback": feedback, "event_gate": event_gate, "seed": seed}
     chosen, prepared = settings.preset(preset, **switches | _pairs(changes or [])), Dataset.open(data)
     from reference_model.train import train
 
-    with Stages() as bars:
+    with Bars() as bars:
         card = train(
             prepared,
             output,
@@ -118,11 +118,11 @@ def render(
     device: Device = "auto",
 ) -> None:
     """Write a run folder for `tfgeval score`."""
-    from reference_model.bars import Stages
     from reference_model.footage.dataset import Dataset
     from reference_model.render import Renderer
+    from tfgeval.cli.progress import Bars
 
-    with Stages() as bars:
+    with Bars() as bars:
         prepared = Dataset.open(data) if data else None
         renderer = Renderer(
             model, _runtime(weights, device), data=prepared, backend=backend, name=name, progress=bars

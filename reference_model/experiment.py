@@ -121,11 +121,11 @@ def _prepared(videos: Path, split: Split, scratch: Path, runtime: Runtime | None
     content = [(path.name, file_digest(path)) for path in sorted(beside) if path.is_file()]
     folder = scratch / digest_of(_source_digest(), split.held_out_seconds, *content)[:20]
     if runtime and not (folder / MANIFEST).is_file():
-        from reference_model.bars import Stages
         from reference_model.prepare import Preparation, prepare
+        from tfgeval.cli.progress import Bars
 
         scratch.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock")), Stages() as bars:
+        with FileLock(folder.with_suffix(".lock")), Bars() as bars:
             if not (folder / MANIFEST).is_file():
                 prepare(videos, folder, Preparation(split.held_out_seconds), runtime, bars)
     return folder if (folder / MANIFEST).is_file() else None

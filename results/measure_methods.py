@@ -8,11 +8,11 @@ from pathlib import Path
 
 import tfgeval
 from tfgeval.files import write_text
+from tfgeval.protocol import load_protocol
 from tfgeval.results.board import add
 from tfgeval.results.leaderboard import leaderboard
 from tfgeval.results.tables.board import board_tables
 from tfgeval.results.tables.formats import render
-from tfgeval.scoring.protocol import load_protocol
 
 HERE = Path(__file__).parent
 DATASET = "lip-sync-7"

@@ -57,6 +57,8 @@ class Options(Typed):
     lip_vertices: Path | None = None
     upper_vertices: Path | None = None
     template: Path | None = None
+    metric_options: dict[str, bool | int | float | str] = Field(default_factory=dict)
+    """The options of outside metrics, by name."""
 
     @field_validator("panel")
     @classmethod

@@ -9,8 +9,8 @@ import pytest
 
 import tfgeval
 from tests.footage import DEMO, MADE, REAL, place, values
-from tfgeval.metrics import catalogue
-from tfgeval.scoring.protocol import load_protocol, shipped
+from tfgeval.metrics.catalogue import catalogue
+from tfgeval.protocol import load_protocol, shipped
 
 
 def strict(text):
@@ -179,7 +179,10 @@ def test_every_metric_is_in_the_manual():
     ("code", "light"),
     [
         ("from tfgeval.cli.main import build_app; build_app()", ["numpy", "pydantic", "rich.console"]),
-        ("import tfgeval.scoring, tfgeval.metrics as m; m.catalogue()", ["av", "scipy", "numba", "cv2"]),
+        (
+            "import tfgeval.scoring, tfgeval.metrics.catalogue as m; m.catalogue()",
+            ["av", "scipy", "numba", "cv2"],
+        ),
     ],
 )
 def test_start_up_imports_nothing_heavy(code, light):

@@ -15,7 +15,6 @@ import numpy as np
 import pytest
 
 import tfgeval
-import tfgeval.scoring
 from tests.footage import DEMO, codes, frames_of, place
 from tfgeval.engine import workers as executors
 from tfgeval.engine.resolve import Resolver
@@ -82,7 +81,7 @@ def test_finished_clips_are_let_go_however_seldom_garbage_is_collected(run):
         held = sum(type(thing) is Resolver for thing in gc.get_objects())
     finally:
         gc.enable()
-    assert held <= 1 < len(result.clips)
+    assert held == 0 < len(result.clips)
 
 
 def test_cold_decodes_once_and_warm_opens_no_media(run, clean, cache, decoded, monkeypatch):
@@ -146,11 +145,10 @@ def test_a_full_disk_costs_only_the_cache(run, clean, cache, monkeypatch):
 
 def test_a_killed_run_resumes_after_its_finished_clips(run, clean, cache, decoded):
     script = (
-        "import os, signal, sys, tfgeval, tfgeval.scoring as s\n"
-        "class Killer(s.Listener):\n"
-        "    def scoring(self, run, total, done):\n"
-        "        if done > 1: os.kill(os.getpid(), signal.SIGKILL)\n"
-        "tfgeval.score(sys.argv[1], metrics=sys.argv[2], listener=Killer())"
+        "import os, signal, sys, tfgeval\n"
+        "def killer(stage, done, total):\n"
+        "    if done > 1: os.kill(os.getpid(), signal.SIGKILL)\n"
+        "tfgeval.score(sys.argv[1], metrics=sys.argv[2], progress=killer)"
     )
     assert (
         subprocess.run([sys.executable, "-c", script, run, METRICS], check=False).returncode
@@ -198,15 +196,14 @@ def test_a_killed_worker_loses_nothing(tmp_path):
 def test_dask_gives_the_same_result_though_a_worker_is_killed(run, clean, cache):
     from distributed import Client, LocalCluster
 
-    class Killer(tfgeval.scoring.Listener):
-        def scoring(self, run, total, done):
-            if done == 1:
-                os.kill(victim, signal.SIGKILL)
+    def killer(stage, done, total):
+        if done == 1:
+            os.kill(victim, signal.SIGKILL)
 
     settings = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard": False}}
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as cluster, Client(cluster) as client:
         victim = next(iter(client.run(os.getpid).values()))
-        result = tfgeval.score(run, metrics=METRICS, scheduler=cluster.scheduler_address, listener=Killer())
+        result = tfgeval.score(run, metrics=METRICS, scheduler=cluster.scheduler_address, progress=killer)
     assert result == clean
 
 

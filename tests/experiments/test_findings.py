@@ -12,11 +12,12 @@ from tests.results import made
 from tfgeval.experiments.findings import findings_of
 from tfgeval.experiments.noise import Noises
 from tfgeval.experiments.plan import Basis, Places, cells_of
-from tfgeval.experiments.protocol import load_experiment, shipped
+from tfgeval.experiments.protocol import Experiment, load_experiment
 from tfgeval.experiments.sweep import Trial
 from tfgeval.experiments.system import Corpus
 from tfgeval.experiments.tables import write_report
 from tfgeval.networks.weights import Weights
+from tfgeval.protocol import shipped
 
 BASIS = Basis("data", "test", "scores", "noise")
 SEED_OFFSETS = (0.0, 0.1, -0.04)
@@ -54,7 +55,7 @@ def found(name, folder, clip_changes):
 
 
 def test_the_grids_are_the_papers_and_share_their_work():
-    every = {name: keys(name) for name in shipped()}
+    every = {name: keys(name) for name in shipped(Experiment)}
     assert {name: len(cells) for name, cells in every.items()} == {
         "ablation": 8 + 2,
         "depth-perturbation": 5 + 2,

@@ -53,9 +53,9 @@ def test_every_form_of_textgrid_gives_the_same_phones(tmp_path, short, encoding,
     path = tmp_path / "a.TEXTGRID"
     path.write_bytes(textgrid(TIERS, short).replace("\n", newline).encode(encoding))
     phones = from_tiers(read_tiers(path))
-    assert phones["phone"].tolist() == ["AA", "M", "AH", "SPN"]
-    assert phones["start"].tolist() == [0.2, 0.4, 0.6, 0.8]
-    assert phones["word"].tolist() == [0, 0, 0, 1]
+    assert phones.phone.tolist() == ["AA", "M", "AH", "SPN"]
+    assert phones.start.tolist() == [0.2, 0.4, 0.6, 0.8]
+    assert phones.word.tolist() == [0, 0, 0, 1]
     assert read_words(path) == ["amá"]
 
 
@@ -77,9 +77,9 @@ def test_a_faulty_textgrid_is_named_with_its_fault(tmp_path, text, said):
 
 def test_textgrids_of_the_real_aligner(data):
     ipa = from_tiers(read_tiers(data / "textgrids" / "mfa_michael.TextGrid"))
-    assert " ".join(ipa["phone"]) == "M AA N T R IY AO L F AO R S T AH L AY N ER"
+    assert " ".join(ipa.phone) == "M AA N T R IY AO L F AO R S T AH L AY N ER"
     arpabet = from_tiers(read_tiers(data / "textgrids" / "acoustic_corpus.TextGrid"))
-    assert arpabet["phone"].tolist() == [label.rstrip("012") for label in arpabet["label"]]
+    assert arpabet.phone.tolist() == [label.rstrip("012") for label in arpabet.label]
 
 
 @pytest.mark.parametrize(

@@ -3,10 +3,8 @@ import pytest
 
 import tfgeval
 from tfgeval.errors import InputError, Unmeasurable
-from tfgeval.features.base import Context
 from tfgeval.features.face.action_units import ActionUnitErrors, read_openface
 from tfgeval.metrics.au_error import METRICS
-from tfgeval.options import Options
 
 UNITS = [1, 2, 4, 5, 6, 7, 9, 10, 12, 14, 15, 17, 20, 23, 25, 26, 45]
 
@@ -28,7 +26,7 @@ def openface(path, values, rate=25, failed=(), edit=str):
 
 def errors(reference, generated, **options):
     sides = read_openface(reference), read_openface(generated)
-    paired = ActionUnitErrors().compute(Context(None, Options(**options)), True, *sides)
+    paired = ActionUnitErrors(**options).compute(None, *sides)
     return [metric.measure(paired).mean() for metric in METRICS]
 
 

@@ -11,7 +11,7 @@ import tfgeval
 from tests.features.made import in_turn, put, staircase, textgrid
 from tfgeval.errors import InputError
 from tfgeval.features.lips.tokens import ACROSS, WITHIN, find_tokens
-from tfgeval.features.speech.alignment import as_arrays
+from tfgeval.features.speech.alignment import as_phones
 from tfgeval.features.speech.phones import Phone
 from tfgeval.features.track import Track
 from tfgeval.metrics.coarticulation import coarticulation
@@ -73,11 +73,11 @@ def test_bad_arrays_are_refused(arguments):
 
 def test_a_token_is_one_known_consonant_between_vowels_without_a_pause():
     labels = ["AA", "M", "IY", "T", "AH", "sil", "B", "AA", "S", "T", "AA", "spn", "AA"]
-    tokens = find_tokens(as_arrays([Phone(*p, int(i > 2)) for i, p in enumerate(in_turn(labels))]))
-    assert tokens["consonant"].tolist() == ["M", "T"]
-    assert tokens["scope"].tolist() == [WITHIN, ACROSS]
-    assert tokens["centres"][0] == pytest.approx([0.1, 0.3, 0.5])
-    assert tokens["unknown"] == 1
+    tokens = find_tokens(as_phones([Phone(*p, int(i > 2)) for i, p in enumerate(in_turn(labels))]))
+    assert tokens.consonant.tolist() == ["M", "T"]
+    assert tokens.scope.tolist() == [WITHIN, ACROSS]
+    assert tokens.centres[0] == pytest.approx([0.1, 0.3, 0.5])
+    assert tokens.unknown == 1
 
 
 def test_a_track_keeps_uneven_frames_in_time_and_bridges_no_gap():

@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from tfgeval.errors import Unmeasurable
+from tfgeval.features.face.mesh import FaceMeshes
 from tfgeval.metrics import blinks, head_motion
 
 METRICS = {metric.name: metric for metric in (*blinks.METRICS, *head_motion.METRICS)}
@@ -23,11 +24,7 @@ def face(time, opened=0.3, yaw=0.0):
 
 
 def value(name, time, points):
-    return (
-        METRICS[name]
-        .measure({"points": points, "found": np.isfinite(points[:, 0, 0])}, {"time": time})
-        .mean()
-    )
+    return METRICS[name].measure(FaceMeshes(time, points)).mean()
 
 
 def dips(time, moments, width=0.16, depth=0.9):

@@ -3,14 +3,14 @@ import pytest
 
 import tfgeval
 from tfgeval.errors import InputError, Unmeasurable
-from tfgeval.features.base import Context, Frames
+from tfgeval.features.base import Frames
 from tfgeval.features.face.embedding import FIVE_POINTS, FaceEmbedding, aligned_face
+from tfgeval.features.face.mesh import FaceMeshes
 from tfgeval.media.clip import Clip
 from tfgeval.metrics.identity import measure, measure_drift
 from tfgeval.networks import dinov2
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
-from tfgeval.options import Options
 
 TEMPLATE = [
     (38.2946, 51.6963),
@@ -57,10 +57,10 @@ def linear_onnx(path, side=112):
 
 
 def arcface_vectors(weights, image, mesh):
-    context = Context(Runtime(Weights({"arcface": weights}), "cpu"), Options())
+    runtime = Runtime(Weights({"arcface": weights}), "cpu")
     frames = Frames([image, image], np.arange(2), np.arange(2) / 25, None)
-    meshes = {"points": np.stack([mesh * np.nan, mesh]), "found": np.array([False, True])}
-    return FaceEmbedding("generated", "arcface").extract(context, frames, meshes)["vector"]
+    meshes = FaceMeshes(frames.time, np.stack([mesh * np.nan, mesh]))
+    return FaceEmbedding("generated", "arcface").extract(runtime, frames, meshes).value
 
 
 def turned(degrees):

@@ -11,9 +11,10 @@ from torchmetrics.image.kid import poly_mmd
 
 import tfgeval
 from tests.footage import MADE, REAL, frames_of, save_frames
+from tfgeval.features.base import Timed
 from tfgeval.features.picture.embeddings import clip_sets
-from tfgeval.metrics import catalogue
 from tfgeval.metrics import kid as kid_module
+from tfgeval.metrics.catalogue import catalogue
 from tfgeval.metrics.fid import fid
 from tfgeval.metrics.kid import kid
 from tfgeval.metrics.lpips import lpips
@@ -158,9 +159,7 @@ def test_rows_average_to_the_value_and_match_the_jackknife(name, distance):
     real, made = two_sets(300, 300, dimensions=4)
     time = np.arange(150) / 25
     clips = {
-        clip: clip_sets(
-            True, {"vector": real[part], "time": time}, {"vector": made[part], "time": time}, None
-        )
+        clip: clip_sets(Timed(time, real[part]), Timed(time, made[part]), None)
         for clip, part in {"a": slice(150), "b": slice(150, None)}.items()
     }
     rows = np.concatenate([rows.value for rows in catalogue()[name].pool(clips).rows.values()])

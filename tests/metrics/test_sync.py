@@ -18,9 +18,9 @@ from tfgeval.features.track import Track
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound
 from tfgeval.media.write import write_sound, write_video
-from tfgeval.metrics import catalogue
 from tfgeval.metrics.av_offset import av_offset, mean_curve
 from tfgeval.metrics.bilabial_closure import narrowest
+from tfgeval.metrics.catalogue import catalogue
 from tfgeval.metrics.lip_jitter import lip_jitter
 from tfgeval.metrics.silence_motion import in_pauses, speed
 from tfgeval.networks.face_mesh import WEIGHTS, FaceTracker
@@ -131,17 +131,17 @@ def test_the_heads_pose_and_size_leave_the_lips_alone(face):
     turns = Rotation.from_rotvec(np.outer(0.3 + 0.05 * time, [0.5, 1, 0.3])).as_matrix()
     moved = 3 * (points - points[0].mean(axis=0)) @ turns + 10 * time[:, None, None]
     plain, turned = lips.from_mesh(time, points), lips.from_mesh(time, moved)
-    assert turned["measures"] == pytest.approx(plain["measures"], abs=1e-4)
-    assert turned["path"][10:-10] == pytest.approx(plain["path"][10:-10], abs=1e-3)
+    assert turned.shape.values == pytest.approx(plain.shape.values, abs=1e-4)
+    assert turned.path.values[10:-10] == pytest.approx(plain.path.values[10:-10], abs=1e-3)
 
 
 def test_no_path_crosses_a_cut_or_a_lost_face(face):
     time, points = face[0], face[1].copy()
     points[30:] += 50
     points[60:63] = np.nan
-    path = lips.path_of(lips.from_mesh(time, points))
+    path = lips.from_mesh(time, points).path
     assert np.flatnonzero(~path.known).tolist() == [30, 60, 61, 62]
-    assert np.nanmax(np.abs(path.values - lips.from_mesh(*face)["path"])) < 0.01
+    assert np.nanmax(np.abs(path.values - lips.from_mesh(*face).path.values)) < 0.01
     with pytest.raises(Unmeasurable, match="no face was found in the clip's 110 frames"):
         lips.from_mesh(time, points * np.nan)
 
@@ -156,8 +156,8 @@ def test_the_frame_rate_does_not_move_the_offset(face):
         face,
         (faster.time[[0, *uneven[1:]]], faster.values[[0, *uneven[1:]]].reshape(-1, 478, 3)),
     ):
-        blocks = sync.sync_curve(heard, lips.measures_of(lips.from_mesh(*frames)))
-        found.append(av_offset(mean_curve(blocks), blocks["seconds"].sum()))
+        blocks = sync.sync_curve(heard, lips.from_mesh(*frames).measures())
+        found.append(av_offset(mean_curve(blocks), blocks.seconds.sum()))
     assert found[1] == pytest.approx(found[0], abs=5)
 
 
@@ -192,7 +192,7 @@ def test_a_low_doubtful_or_outlying_peak_is_no_offset(curve):
 
 def test_clips_pool_their_offsets_or_else_their_evidence():
     def pooled(*curves):
-        blocks = [{"time": np.zeros(1), "seconds": np.full(1, 2.0), "curve": curve[None]} for curve in curves]
+        blocks = [sync.Curves(np.zeros(1), np.full(1, 2.0), curve[None]) for curve in curves]
         found = catalogue()["av_offset"].pool(dict(enumerate(blocks)))
         return np.mean([rows.mean() for rows in found.rows.values()]), len(found.clip_values)
 

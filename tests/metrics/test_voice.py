@@ -42,7 +42,7 @@ def analysed(samples):
 
 
 def distortion(reference, generated):
-    return mcd.measure(True, analysed(reference), analysed(generated)).mean()
+    return mcd.measure(cepstra.BothCepstra(analysed(reference), analysed(generated))).mean()
 
 
 def least_cost(first, second):
@@ -128,9 +128,9 @@ def test_a_sound_without_pauses_is_not_silence():
 
 @needs_world
 def test_the_joins_of_long_sound_leave_no_mark(speech, monkeypatch):
-    whole = analysed(speech)["cepstra"]
+    whole = analysed(speech).value
     monkeypatch.setattr(cepstra, "CHUNK_STEPS", 130)
-    assert np.abs(analysed(speech)["cepstra"] - whole).mean() < 1e-3
+    assert np.abs(analysed(speech).value - whole).mean() < 1e-3
 
 
 @pytest.mark.parametrize("samples", [np.zeros(0), np.ones(300), np.zeros(RATE), np.full(RATE, 0.1)])
@@ -149,7 +149,9 @@ def test_the_modulation_spectrum_is_scipys():
 
 def test_halving_every_fluctuation_is_6_02_db():
     tracks = np.random.default_rng(4).standard_normal((300, 24))
-    assert msd.measure(True, {"cepstra": tracks}, {"cepstra": tracks / 2 + 1}).mean() == pytest.approx(6.0206)
+    assert msd.measure(
+        cepstra.BothCepstra({"cepstra": tracks}, {"cepstra": tracks / 2 + 1})
+    ).mean() == pytest.approx(6.0206)
     with pytest.raises(Unmeasurable, match=r"under 0\.32 s"):
         msd.modulation_spectrum(tracks[:63])
 

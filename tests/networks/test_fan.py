@@ -10,14 +10,13 @@ import tfgeval
 from tests import seeded
 from tests.footage import save_frames
 from tfgeval.errors import InputError, Unavailable, Unmeasurable
-from tfgeval.features.base import GENERATED, Context, Frames
+from tfgeval.features.base import GENERATED, Frames
 from tfgeval.features.face.fan_points import FanPoints
 from tfgeval.media.clip import resized
 from tfgeval.networks import fan, s3fd
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.upstream import definitions
 from tfgeval.networks.weights import Weights
-from tfgeval.options import Options
 from tfgeval.store import Store, cache_folder
 
 face_alignment = pytest.importorskip("face_alignment", exc_type=ImportError)
@@ -66,7 +65,7 @@ def wrong_inputs(frames):
 
 def points_of(runtime, frames):
     batch = Frames(frames, np.arange(len(frames)), np.arange(len(frames)) / 25, None)
-    return FanPoints(GENERATED).start(Context(runtime, Options())).push(batch)["points"]
+    return FanPoints(GENERATED).start(runtime).push(batch)
 
 
 def largest(boxes):

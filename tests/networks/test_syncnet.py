@@ -1,5 +1,6 @@
 """SyncNet's route beside `syncnet-python`, stage by stage, on seeded weights."""
 
+from dataclasses import astuple, replace
 from types import SimpleNamespace
 from unittest import mock
 
@@ -12,18 +13,17 @@ from hypothesis import strategies as st
 import tfgeval
 from tests import seeded
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, Context, Frames
+from tfgeval.features.base import GENERATED, Frames
 from tfgeval.features.syncnet.cuts import CutFinder
 from tfgeval.features.syncnet.distances import SyncDistances
 from tfgeval.features.syncnet.tracks import LONGEST_STEP, Joiner, Placed, Retimer, Sighting, Steadier
-from tfgeval.features.syncnet.windows import SyncLips
+from tfgeval.features.syncnet.windows import LipWindows, SyncLips
 from tfgeval.media.sound import to_pcm16
 from tfgeval.media.write import write_sound, write_video
-from tfgeval.metrics import catalogue
+from tfgeval.metrics.catalogue import catalogue
 from tfgeval.networks import s3fd, syncnet
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
-from tfgeval.options import Options
 
 upstream = pytest.importorskip("syncnet_python.syncnet_pipeline", exc_type=ImportError)
 
@@ -102,17 +102,21 @@ def their_route(theirs, frames, sound, folder):
 
 def embedded(runtime, frames, batch=8, rate=25, cropped=False):
     extractor, index = (
-        SyncLips(GENERATED).start(Context(runtime, Options(cropped=cropped))),
+        SyncLips(GENERATED, cropped).start(runtime),
         np.arange(len(frames)),
     )
     parts = [slice(at, at + batch) for at in index[::batch]]
     rows = [extractor.push(Frames(frames[part], index[part], index[part] / rate, None)) for part in parts]
     rows.append(extractor.finish())
-    return {name: np.concatenate([part[name] for part in rows]) for name in rows[0]}
+    return in_turn(rows)
+
+
+def in_turn(parts):
+    return LipWindows(*map(np.concatenate, zip(*map(astuple, parts), strict=True)))
 
 
 def our_rows(runtime, lips, sound):
-    distances = SyncDistances(GENERATED).compute(Context(runtime, Options()), sound, lips)
+    distances = SyncDistances(GENERATED).compute(runtime, sound, lips)
     return [catalogue()[name].measure(distances) for name in ("lse_offset", "lse_c", "lse_d")]
 
 
@@ -170,8 +174,12 @@ def test_long_sound_is_embedded_in_pieces_with_the_same_result(ours, sound):
 
 
 def test_each_track_hears_its_own_stretch_of_sound(ours, lips, sound):
-    twice = {name: np.concatenate([rows, rows]) for name, rows in lips.items()}
-    twice["track"][len(lips["track"]) :], twice["ticks"] = 60, np.array([60 + COUNT])
+    twice = in_turn(
+        [
+            replace(lips, ticks=lips.ticks[:0]),
+            replace(lips, track=lips.track + 60, ticks=np.array([60 + COUNT])),
+        ]
+    )
     both = our_rows(ours, twice, np.concatenate([sound, np.ones((60 - COUNT) * 640), sound]))
     assert [rows.mean() for rows in both] == pytest.approx(our_scores(ours, lips, sound))
     assert both[0].time[-1] == pytest.approx((60 + COUNT - 6) / 25) and both[0].weight.sum() == pytest.approx(
@@ -181,7 +189,7 @@ def test_each_track_hears_its_own_stretch_of_sound(ours, lips, sound):
 
 
 def test_a_small_face_is_scored_with_a_notice(ours, lips, sound):
-    rows, *_ = our_rows(ours, {**lips, "face_size": lips["face_size"] / 2}, sound)
+    rows, *_ = our_rows(ours, replace(lips, face_size=lips.face_size / 2), sound)
     assert [notice.code for notice in rows.notices] == ["short_track", "small_face"]
 
 

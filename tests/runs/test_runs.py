@@ -13,9 +13,9 @@ from tests.footage import DEMO, MADE, OTHER, REAL, codes, frames_of, message, pl
 from tfgeval.media.likeness import Voiceprints
 from tfgeval.media.sound import read_sound
 from tfgeval.media.write import write_video
-from tfgeval.metrics import catalogue
+from tfgeval.metrics.catalogue import catalogue
+from tfgeval.protocol import load_protocol
 from tfgeval.runs.discover import discover
-from tfgeval.scoring.protocol import load_protocol
 from tfgeval.store import Store, cache_folder
 
 

@@ -23,11 +23,11 @@ def command(
     from tfgeval.cli.progress import Bars
     from tfgeval.cli.summary import print_json, print_pairs
     from tfgeval.options import Options
-    from tfgeval.scoring.api import check_runs, nothing_readable
+    from tfgeval.scoring import check_runs, nothing_readable
 
     options = {name: given[name] for name in Options.model_fields if name in given}
     with Bars() as bars:
-        results = list(check_runs(runs, ref, jobs=jobs, cache=not no_cache, listener=bars, **options))
+        results = list(check_runs(runs, ref, jobs=jobs, cache=not no_cache, progress=bars, **options))
     (print_json if as_json else print_pairs)(results)
     for result in results:
         if not result.clips:

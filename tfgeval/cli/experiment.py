@@ -20,10 +20,11 @@ LONGEST_LIMIT = 10**7
 @app.command("list")
 def list_experiments() -> None:
     """Name the experiments."""
-    from tfgeval.experiments.protocol import shipped
+    from tfgeval.experiments.protocol import Experiment
+    from tfgeval.protocol import shipped
     from tfgeval.results.tables.formats import Table, render
 
-    rows = [[name, str(found.version), found.summary] for name, found in shipped().items()]
+    rows = [[name, str(found["version"]), found["summary"]] for name, found in shipped(Experiment).items()]
     show(render([Table(["Name", "Version", "What varies"], rows)]))
 
 

@@ -38,21 +38,21 @@ def fetch(
     protocol: Annotated[str, typer.Option(metavar="NAME|FILE")] = "standard",
 ) -> None:
     """Download weights now, for instance for a machine that has no network."""
-    from pathlib import Path
 
     from tfgeval.cli.progress import Bars
+    from tfgeval.engine.fetch import protocol_needs
     from tfgeval.networks.registry import REGISTRY
     from tfgeval.networks.weights import Weights
-    from tfgeval.scoring.plan import protocol_weights
-    from tfgeval.scoring.protocol import load_protocol
+    from tfgeval.protocol import load_protocol
 
     for name in names or ():
         if name not in REGISTRY:
             raise unknown("weights name", name, REGISTRY)
     weights = Weights()
     with Bars() as bars:
-        wanted = names or protocol_weights(load_protocol(protocol, Path()), weights, bars.downloading)
-        weights.fetch(wanted, bars.downloading)
+        needs = [] if names else protocol_needs(load_protocol(protocol), weights, bars)
+        wanted = names or sorted({name for one in needs for name in one.weights})
+        weights.fetch(wanted, bars)
     for name in wanted:
         typer.echo(f"{name}: {weights.why_not(name) or 'ready'}")
     missing = [name for name in wanted if not weights.has(name)]

@@ -6,12 +6,13 @@ from datetime import timedelta
 from rich.progress import BarColumn, Progress, TaskID, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from tfgeval.cli.terminal import console, printable
-from tfgeval.scoring import Listener
 
 LOG_SECONDS = 20
 
 
-class Bars(Listener):
+class Bars:
+    """A `Progress` with one bar for each stage."""
+
     def __init__(self) -> None:
         self._console = console(stderr=True)
         self._bars = Progress(
@@ -37,13 +38,8 @@ class Bars(Listener):
         if self._console.is_terminal:
             self._bars.stop()
 
-    def downloading(self, file: str, received: int, expected: int) -> None:
-        self._show(f"Downloading {file}", expected, received)
-
-    def scoring(self, run: str, total: int, done: float) -> None:
-        self._show(printable(run), total, done)
-
-    def _show(self, label: str, total: float, done: float) -> None:
+    def __call__(self, stage: str, done: float, total: float) -> None:
+        label = printable(stage)
         now = time.monotonic()
         if label not in self._tasks:
             self._tasks[label] = self._bars.add_task(label), now

@@ -54,6 +54,10 @@ def command(
     lip_vertices: Annotated[Path | None, Option(help="For meshes: the indices of the lips.")] = None,
     upper_vertices: Annotated[Path | None, Option(help="For meshes: the indices of the upper face.")] = None,
     template: Annotated[Path | None, Option(help="For meshes: the neutral face.")] = None,
+    metric_options: Annotated[
+        list[str] | None,
+        Option("--metric-option", metavar="NAME=VALUE", help="An option of a plug-in's metric."),
+    ] = None,
 ) -> None:
     """Score generated videos, against real ones where there are any."""
     given = locals()
@@ -64,6 +68,7 @@ def command(
     from tfgeval.scoring import score_runs
 
     options = {name: given[name] for name in Options.model_fields if given[name] is not False}
+    options["metric_options"] = dict(option.partition("=")[::2] for option in metric_options or ()) or None
     _check_output(output, len(runs))
     results: list[Result] = []
     with Bars() as bars:
@@ -78,7 +83,7 @@ def command(
             scheduler=scheduler,
             cache=not no_cache,
             batch_size=batch_size,
-            listener=bars,
+            progress=bars,
             **options,
         ):
             _name_apart(result, results)
@@ -117,7 +122,7 @@ def _target(output: Path, result: "Result", runs: int) -> Path:
 
 
 def _require_values(result: "Result", named: bool) -> None:
-    from tfgeval.scoring.api import nothing_readable
+    from tfgeval.scoring import nothing_readable
 
     if not result.clips:
         raise InputError(nothing_readable(result))

@@ -1,49 +1,50 @@
 """All the work on one clip: inspect it, stream it once, and measure it."""
 
-import gc
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-
-from tfgeval.arrays import Arrays
 from tfgeval.engine import graph
+from tfgeval.engine.attempt import attempt
 from tfgeval.engine.resolve import Resolver
-from tfgeval.errors import NoValue, Unreadable
-from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, Side
-from tfgeval.files import digest_of, file_digest
-from tfgeval.inspection import verdict as verdicts
-from tfgeval.inspection.pair import ClipPair, OpenClip
-from tfgeval.inspection.sounds import own_track, sound_track
-from tfgeval.inspection.thumbnails import Thumbnails
-from tfgeval.inspection.verdict import Strip, Verdict, judge
-from tfgeval.media.likeness import Speech, Voiceprints, compare_speech
+from tfgeval.errors import Unreadable
+from tfgeval.features.base import GENERATED, REFERENCE, Feature
+from tfgeval.features.facts import Missing, Side
+from tfgeval.inspection.contents import Contents
+from tfgeval.inspection.context import Context
+from tfgeval.inspection.pair import ClipPair
+from tfgeval.inspection.review import review
+from tfgeval.inspection.sounds import sound_track
+from tfgeval.inspection.verdict import Verdict
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.notices import Notice
-from tfgeval.runs.model import Item, SoundFile
+from tfgeval.options import Options
+from tfgeval.results.model import ClipResult, Media
+from tfgeval.runs.model import Item
 from tfgeval.store import Store
-
-Measured = Rows | Arrays | str
-"""What a metric's `measure` gave, or the reason why it gave nothing."""
 
 
 @dataclass
-class ClipOutcome:
+class ScoredClip:
+    """It holds no pixels."""
+
     name: str
     notices: list[Notice]
-    clips: dict[Side, OpenClip] = field(default_factory=dict)
-    """Empty for a clip that could not be read."""
-    verdict: Verdict = field(default_factory=Verdict)
-    sound: SoundFile | None = None
-    measured: dict[str, Measured] = field(default_factory=dict)
-    on_reference: dict[str, Measured] = field(default_factory=dict)
-    cache_failure: str | None = None
+    about: ClipResult | None = None
+    """Without its metrics. None for a clip that could not be read."""
+    measured: dict[str, Any] = field(default_factory=dict)
+    """By metric: `Rows`, a record to be pooled, or `Missing`."""
+    on_reference: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def unreadable(cls, name: str, message: str) -> "ScoredClip":
+        return cls(name, [Notice(code="unreadable", clip=name, message=message)])
 
 
-def input_groups(metrics: Sequence[Metric]) -> list[tuple[Feature, ...]]:
+def input_groups(metrics: Sequence[Metric], options: Options) -> list[tuple[Feature, ...]]:
+    own = [metric.inputs for metric in metrics]
     beside = [graph.on_reference(metric.inputs) for metric in metrics if metric.beside_reference]
-    return [metric.inputs for metric in metrics] + beside
+    return [graph.configured(group, options) for group in own + beside]
 
 
 def score_clip(
@@ -53,87 +54,72 @@ def score_clip(
     store: Store,
     batch_size: int | None = None,
     progress: Callable[[float], None] = lambda share: None,
-) -> ClipOutcome:
+) -> ScoredClip:
     """With no metrics, this is the whole of `check`."""
-    gc.collect(1)  # kept failures tie the last clip's arrays into cycles, and the collector counts no bytes
+    groups = input_groups(metrics, context.options)
+
+    def extract(features: Sequence[Feature]) -> list[Any]:
+        resolver.stream([*groups, features], batch_size, progress)
+        return [resolver.value(feature) for feature in features]
+
     try:
-        resolver = Resolver(pair := ClipPair(item, context, store))
-        verdict = _inspect_and_stream(resolver, input_groups(metrics), batch_size, progress)
-    except Unreadable as error:
-        return ClipOutcome(item.name, [Notice(code="unreadable", clip=item.name, message=str(error))])
-    outcome = ClipOutcome(item.name, pair.notices, pair.clips, verdict, sound_track(pair, GENERATED))
-    for code, message in verdict.findings:
-        pair.notice(code, message)
-    if outcome.sound and pair.pictured(GENERATED) and not own_track(pair, GENERATED):
-        start = f", from {outcome.sound.start:.2f} s" if outcome.sound.start else ""
-        pair.notice(
-            "audio_borrowed", f"The clip is silent; its sound is taken from {outcome.sound.path}{start}."
-        )
-    for metric in metrics:
-        outcome.measured[metric.name] = measured = _measure(metric, metric.inputs, resolver)
-        if isinstance(measured, Rows):
-            outcome.notices += [notice.model_copy(update={"clip": item.name}) for notice in measured.notices]
-        if metric.beside_reference and REFERENCE in pair.clips:
-            outcome.on_reference[metric.name] = _measure(metric, graph.on_reference(metric.inputs), resolver)
-    outcome.cache_failure = store.failure
-    return outcome
-
-
-def _measure(metric: Metric, inputs: tuple[Feature, ...], resolver: Resolver) -> Measured:
-    try:
-        return metric.measure(*resolver.values(inputs))
-    except NoValue as failure:
-        return str(failure)
-
-
-def _inspect_and_stream(
-    resolver: Resolver,
-    groups: list[tuple[Feature, ...]],
-    batch_size: int | None,
-    progress: Callable[[float], None],
-) -> Verdict:
-    pair = resolver.pair
-    if not pair.pictured(GENERATED):
+        pair = ClipPair(item, context, store)
+        resolver = Resolver(pair)
+        verdict = review(pair, extract)
+        resolver.apply(verdict)
         resolver.stream(groups, batch_size, progress)
-        return Verdict()
-    sides = [side for side in pair.clips if pair.pictured(side)]
-    insisted = "task" in pair.context.options.model_fields_set
-    facts: tuple[object, ...] = (
-        pair.clocks.shift,
-        pair.out_of_step,
-        insisted,
-        *(pair.clips[side].key for side in sides),
+    except Unreadable as error:
+        return ScoredClip.unreadable(item.name, str(error))
+    scored = ScoredClip(item.name, pair.notices, _about(pair, verdict))
+    for metric in metrics:
+        scored.measured[metric.name] = _measure(metric, metric.inputs, resolver)
+        if metric.beside_reference and REFERENCE in pair.clips:
+            scored.on_reference[metric.name] = _measure(metric, graph.on_reference(metric.inputs), resolver)
+    if store.failure:
+        message = f"The cache could not be written ({store.failure}). "
+        message += "Point TFGEVAL_CACHE at a folder with room."
+        scored.notices.append(Notice(code="cache_failed", message=message))
+    return scored
+
+
+def _measure(metric: Metric, inputs: tuple[Feature, ...], resolver: Resolver) -> Any:
+    values = resolver.values(graph.configured(inputs, resolver.pair.context.options))
+    if isinstance(values, Missing):
+        return values
+
+    def measure() -> Any:
+        measured = metric.measure(*values)
+        if not (metric.pool or isinstance(measured, Rows)):
+            raise TypeError(f"`measure` must return Rows, not {type(measured).__name__}")
+        return measured
+
+    return attempt(metric, measure)
+
+
+def _about(pair: ClipPair, verdict: Verdict) -> ClipResult:
+    sound = sound_track(pair, GENERATED)
+    return ClipResult(
+        frames=verdict.generated_frames if verdict.unpaired or not verdict.pairs else verdict.pairs,
+        group=pair.item.group,
+        generated=_media(pair, GENERATED, verdict.generated_frames),
+        reference=_media(pair, REFERENCE, verdict.reference_frames) if REFERENCE in pair.clips else None,
+        sound=valid_text(sound.path.as_posix()) if sound else None,
+        sound_seconds=Contents(pair).sound_seconds(GENERATED, own=False) if pair.item.audio else None,
     )
-    if sound := pair.item.reference_audio:
-        facts += (file_digest(sound.path), sound.start)
-
-    def inspect() -> Arrays:
-        resolver.stream([*groups, *([Thumbnails(side)] for side in sides)], batch_size, progress)
-        strips = {side: _strip(pair.clips[side], resolver.value(Thumbnails(side))) for side in sides}
-        found = judge(
-            strips[GENERATED],
-            strips.get(REFERENCE),
-            pair.clocks,
-            in_step=not pair.out_of_step,
-            speech=lambda: "same" if insisted else _speech(pair),
-        )
-        return {"json": np.array(found.model_dump_json())}
-
-    kept = pair.store.fetch(digest_of("verdict", verdicts.VERSION, facts), inspect)
-    resolver.apply(verdict := Verdict.model_validate_json(str(kept["json"])))
-    resolver.stream(groups, batch_size, progress)
-    return verdict
 
 
-def _strip(opened: OpenClip, thumbnails: Any) -> Strip:
-    return Strip(
-        thumbnails["grey"], thumbnails["time"], opened.tick, opened.aspect, held=opened.clip.stills is None
-    )
+def _media(pair: ClipPair, side: Side, frames: int) -> Media:
+    opened = pair.clips[side]
+    media = Media(path=valid_text(opened.clip.path.as_posix()), digest=opened.clip.digest)
+    if opened.has_picture:
+        media.frames, media.size = frames or None, opened.size
+        media.rate = opened.probe.rate or opened.view.rate
+        media.matrix, media.matrix_from = opened.view.matrix, opened.matrix_from
+    else:
+        media.seconds = Contents(pair).seconds(side)
+    return media
 
 
-def _speech(pair: ClipPair) -> Speech:
-    made, real = own_track(pair, GENERATED), own_track(pair, REFERENCE)
-    if made is None or real is None:
-        return "same"
-    prints, real = Voiceprints(pair.store), replace(real, start=real.start + pair.clocks.lead)
-    return compare_speech(prints.of(made.path), prints.of(real.path, real.start))
+def valid_text(text: str) -> str:
+    """A path need not be valid Unicode, but JSON must be."""
+    return text.encode(errors="backslashreplace").decode()

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from tfgeval.engine.clip import Measured
-from tfgeval.engine.spool import Spool
-from tfgeval.errors import NoValue
+from tfgeval.engine.attempt import attempt
+from tfgeval.engine.set_aside import SetAside
+from tfgeval.features.facts import Missing
 from tfgeval.figures import Figure
 from tfgeval.metrics.base import Metric, Pooled, Rows
 from tfgeval.notices import Notice
@@ -25,35 +26,32 @@ class Total:
     clip_figures: dict[str, list[Figure]] = field(default_factory=dict)
     figures: list[Figure] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
-    reason: str | None = None
+    bases: set[str] = field(default_factory=set)
+    reason: str = ""
 
 
 class Tally:
     def __init__(self, metric: Metric) -> None:
         self._metric, self._total = metric, Total()
-        self._spool = Spool()
+        self._waiting: SetAside[str] = SetAside()
 
-    def add(self, clip: str, measured: Measured) -> None:
-        if isinstance(measured, str):
-            self._total.reasons[clip] = measured
+    def add(self, clip: str, measured: Any) -> None:
+        if isinstance(measured, Missing):
+            self._total.reasons[clip] = measured.reason
         elif isinstance(measured, Rows):
             self._add_rows(clip, measured)
-        else:
-            self._spool.add(clip, measured)
+        elif failed := attempt(self._metric, lambda: self._waiting.add(clip, measured)):
+            self.add(clip, failed)
 
     def total(self) -> Total:
-        total = self._total
-        try:
-            if self._metric.pool and self._spool:
-                self._add_pooled(self._metric.pool(self._spool))
-        except NoValue as failure:
-            total.reason = str(failure)
-        finally:
-            self._spool.close()
+        total, pool = self._total, self._metric.pool
+        if pool and self._waiting:
+            failed = attempt(self._metric, lambda: self._add_pooled(pool(self._waiting)))
+            total.reason = failed.reason if failed else total.reason
         if total.reason or not total.series:
             commonest = [reason for reason, _ in Counter(total.reasons.values()).most_common(1)]
             total.series, total.reason = {}, total.reason or next(iter(commonest), "no clip could be read")
-        for clip in self._spool:
+        for clip in self._waiting:
             if clip not in total.clip_values:
                 total.reasons.setdefault(clip, total.reason or "it is defined for the run as a whole")
         return total
@@ -62,17 +60,20 @@ class Tally:
         total = self._total
         for clip, rows in pooled.rows.items():
             self._add_rows(clip, rows)
-            total.notices += [notice.model_copy(update={"clip": clip}) for notice in rows.notices]
         if not self._metric.additive:
-            alone = total.clip_values if len(self._spool) == 1 and not pooled.reason else {}
+            alone = total.clip_values if len(self._waiting) == 1 and not pooled.reason else {}
             total.clip_values = {clip: value for clip, value in alone.items() if clip not in pooled.left_out}
         total.clip_values |= {
             clip: float(value) for clip, value in pooled.clip_values.items() if np.isfinite(value)
         }
         total.reasons |= pooled.left_out
-        total.figures, total.reason = list(pooled.figures), pooled.reason
+        total.figures, total.reason = list(pooled.figures), pooled.reason or ""
+        total.notices += pooled.notices
 
     def _add_rows(self, clip: str, rows: Rows) -> None:
+        self._total.notices += [notice.model_copy(update={"clip": clip}) for notice in rows.notices]
+        if rows.basis:
+            self._total.bases.add(rows.basis)
         if rows.figures:
             self._total.clip_figures[clip] = list(rows.figures)
         if series := to_series(rows):

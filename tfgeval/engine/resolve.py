@@ -1,195 +1,181 @@
 """One clip's features: from memory, from the cache, from the single pass, or computed from their inputs."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import astuple
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
+from tfgeval.arrays import Arrays
 from tfgeval.engine import graph
-from tfgeval.engine.stream import Outcome, Pass, Streamed
-from tfgeval.engine.supply import Supplied, supply
-from tfgeval.errors import NoValue, Unavailable, Unmeasurable
-from tfgeval.features.base import (
-    GENERATED,
-    REFERENCE,
-    CorpusFeature,
-    Feature,
-    FrameFeature,
-    Maybe,
-    PairFeature,
-    Side,
-)
-from tfgeval.features.inputs import Source
+from tfgeval.engine.attempt import attempt
+from tfgeval.engine.stream import Pass, Streamed
+from tfgeval.features.base import CorpusFeature, Feature, FrameFeature, Maybe, PairFeature
+from tfgeval.features.facts import Missing
+from tfgeval.features.inputs import ClipInput, Content
 from tfgeval.files import digest_of
-from tfgeval.inspection.framing import same_shape
+from tfgeval.inspection.contents import Contents
+from tfgeval.inspection.facts import lacking
 from tfgeval.inspection.pair import ClipPair
 from tfgeval.inspection.verdict import Verdict
+from tfgeval.records import as_arrays, from_arrays
 
-_REASON = "(unmeasurable)"
+_REASON = "reason"
 
 
 class Resolver:
+    """It takes features that are configured."""
+
     def __init__(self, pair: ClipPair) -> None:
-        self.pair, self._context = pair, pair.context
-        self._options = pair.context.options
-        self._verdict = Verdict()
-        self._keys: dict[Feature, str | NoValue] = {}
-        self._sources: dict[Source, Supplied] = {}
-        self._outcomes: dict[str, Outcome | None] = {}
+        self.pair = pair
+        self._runtime, self._options = pair.context.runtime, pair.context.options
+        self._lacking = lacking(pair, Verdict())
+        self._keys: dict[Feature, str | Missing] = {}
+        self._contents: dict[Feature, Content | Missing] = {}
+        self._found: dict[str, Arrays | Missing | None] = {}
 
     def apply(self, verdict: Verdict) -> None:
         """From now on, what the verdict rules out has no value."""
-        self._verdict = verdict
-        self._keys.clear()
+        if (now := lacking(self.pair, verdict)) != self._lacking:
+            self._lacking = now
+            self._keys.clear()
 
-    def key(self, feature: Feature) -> str:
-        """The content key. Raises `NoValue` where something that the feature needs is not there."""
+    def key(self, feature: Feature) -> str | Missing:
+        """The content key, where all that the feature needs is there."""
         if feature not in self._keys:
-            try:
-                self._keys[feature] = self._new_key(feature)
-            except NoValue as failure:
-                self._keys[feature] = failure
-        return _raised(self._keys[feature])
+            self._keys[feature] = self._new_key(feature)
+        return self._keys[feature]
 
     def value(self, feature: Feature) -> Any:
-        """Frame and pair features must have been through `stream`."""
+        """Or `Missing`. Frame and pair features must have been through `stream`."""
         if isinstance(feature, Maybe):
-            try:
-                return self.value(feature.feature)
-            except Unmeasurable:
-                return None
-        key = self.key(feature)
-        if isinstance(feature, Source):
-            return self._sources[feature].load()
-        if self._lookup(key) is None:
-            self.keep(feature, self._compute(feature))
-        return _raised(self._outcomes[key])
+            value = self.value(feature.feature)
+            return None if isinstance(value, Missing) and value.lasting else value
+        if isinstance(feature, ClipInput):
+            content = self._content(feature)
+            return content if isinstance(content, Missing) else content.load()
+        arrays = self._arrays(feature)
+        return arrays if isinstance(arrays, Missing) else from_arrays(feature.output, arrays)
 
-    def values(self, features: Iterable[Feature]) -> tuple[Any, ...]:
-        features = tuple(features)
-        self.keys(features)
-        return tuple(map(self.value, features))
-
-    def keys(self, features: Iterable[Feature]) -> list[str]:
-        """What the clip lacks is named before what the machine lacks, since weights would not help."""
-        keys, lacking = [], None
+    def values(self, features: Sequence[Feature]) -> tuple[Any, ...] | Missing:
+        if absent := self._absent(features):
+            return absent
+        values = []
         for feature in features:
-            try:
-                keys.append(self.key(feature))
-            except Unavailable as failure:
-                lacking = lacking or failure
-        if lacking:
-            raise lacking
-        return keys
+            values.append(self.value(feature))
+            if isinstance(values[-1], Missing):
+                return values[-1]
+        return tuple(values)
 
-    def missing(self, groups: Iterable[Iterable[Feature]]) -> list[Feature]:
+    def inputs(self, feature: Feature) -> tuple[Feature, ...]:
+        return graph.inputs_of(feature, self._options)
+
+    def uncomputed(self, groups: Iterable[Sequence[Feature]]) -> list[Feature]:
         """What must be computed for each group of features that can have a value, inputs first."""
         found: dict[Feature, None] = {}
-
-        def visit(feature: Feature) -> None:
-            if feature in found or isinstance(feature, Source) or not self._possible([feature]):
-                return
-            if isinstance(feature, Maybe):
-                visit(feature.feature)
-            elif self._lookup(self.key(feature)) is None:
-                for child in feature.inputs(self._options):
-                    visit(child)
-                found[feature] = None
-
-        for group in map(tuple, groups):
-            for feature in group if self._possible(group) else ():
-                visit(feature)
+        for group in groups:
+            if not self._absent(group):
+                self._gather(group, found)
         return list(found)
 
     def stream(
-        self, groups: Iterable[Iterable[Feature]], batch_size: int | None, progress: Callable[[float], None]
+        self, groups: Iterable[Sequence[Feature]], batch_size: int | None, progress: Callable[[float], None]
     ) -> None:
-        missing: list[Streamed] = [f for f in self.missing(groups) if isinstance(f, Streamed)]
-        if missing:
-            known = {f: self._outcome(f) for f in self._stream_inputs(missing) if f not in missing}
-            for feature, outcome in Pass(self.pair, missing, known).run(batch_size, progress).items():
-                self.keep(feature, outcome)
+        """Decode the clips once, for all the frame and pair features that these groups still need."""
+        wanted = [feature for feature in self.uncomputed(groups) if isinstance(feature, Streamed)]
+        if not wanted:
+            return
+        given = {f.feature if isinstance(f, Maybe) else f for one in wanted for f in self.inputs(one)}
+        known = {feature: self._arrays(feature) for feature in given.difference(wanted)}
+        for feature, arrays in Pass(self.pair, wanted, known).run(batch_size, progress).items():
+            self.keep(feature, arrays)
 
-    def keep(self, feature: Feature, outcome: Outcome) -> None:
+    def keep(self, feature: Feature, arrays: Arrays | Missing) -> None:
         key = self.key(feature)
-        self._outcomes[key] = outcome
-        if isinstance(outcome, Unmeasurable):
-            self.pair.store.put(key, {_REASON: np.array(str(outcome))})
-        elif isinstance(outcome, dict):
-            self.pair.store.put(key, outcome)
+        assert isinstance(key, str)
+        self._found[key] = arrays
+        if not isinstance(arrays, Missing):
+            self.pair.store.put(key, arrays)
+        elif arrays.lasting:
+            self.pair.store.put(key, {_REASON: np.array(arrays.reason)})
 
-    def _stream_inputs(self, features: Iterable[Feature]) -> Iterator[Feature]:
+    def _gather(self, features: Iterable[Feature], found: dict[Feature, None]) -> None:
         for feature in features:
-            yield from (f.feature if isinstance(f, Maybe) else f for f in feature.inputs(self._options))
+            key = self.key(feature)
+            if feature in found or isinstance(feature, ClipInput) or isinstance(key, Missing):
+                continue
+            if isinstance(feature, Maybe):
+                self._gather(self.inputs(feature), found)
+            elif self._lookup(key) is None:
+                self._gather(self.inputs(feature), found)
+                found[feature] = None
 
-    def _outcome(self, feature: Feature) -> Outcome:
-        try:
-            return self.value(feature)
-        except NoValue as failure:
-            return failure
+    def _absent(self, features: Iterable[Feature]) -> Missing | None:
+        """What the clip lacks is named before what the machine lacks, since weights would not help."""
+        absent = [key for key in map(self.key, features) if isinstance(key, Missing)]
+        return max(absent, key=lambda missing: missing.lasting, default=None)
 
-    def _possible(self, features: Iterable[Feature]) -> bool:
-        try:
-            self.keys(features)
-        except NoValue:
-            return False
-        return True
+    def _arrays(self, feature: Feature) -> Arrays | Missing:
+        if isinstance(key := self.key(feature), Missing):
+            return key
+        if (arrays := self._lookup(key)) is None:
+            self.keep(feature, arrays := self._compute(feature))
+        return arrays
 
-    def _lookup(self, key: str) -> Outcome | None:
-        if key not in self._outcomes:
+    def _lookup(self, key: str) -> Arrays | Missing | None:
+        if key not in self._found:
             kept = self.pair.store.get(key)
-            self._outcomes[key] = Unmeasurable(str(kept[_REASON])) if kept and _REASON in kept else kept
-        return self._outcomes[key]
+            self._found[key] = Missing(str(kept[_REASON])) if kept and _REASON in kept else kept
+        return self._found[key]
 
-    def _compute(self, feature: Feature) -> Outcome:
-        try:
-            inputs = self.values(feature.inputs(self._options))
+    def _compute(self, feature: Feature) -> Arrays | Missing:
+        if isinstance(inputs := self.values(self.inputs(feature)), Missing):
+            return inputs
+
+        def compute() -> Arrays | Missing:
             if isinstance(feature, CorpusFeature):
-                return feature.compute_many(self._context, [inputs])[0]
-            return feature.compute(self._context, *inputs)
-        except NoValue as failure:
-            return failure
+                [value] = feature.compute_many(self._runtime, [inputs])
+            else:
+                value = feature.compute(self._runtime, *inputs)
+            return value if isinstance(value, Missing) else as_arrays(value)
 
-    def _new_key(self, feature: Feature) -> str:
-        if isinstance(feature, Source):
-            self._sources[feature] = supply(feature, self.pair, self._verdict)
-            return self._sources[feature].key
+        return attempt(feature, compute)
+
+    def _unmet(self, feature: Feature) -> Missing | None:
+        return next((Missing(self._lacking[f]) for f in feature.requires() if f in self._lacking), None)
+
+    def _content(self, feature: ClipInput) -> Content | Missing:
+        if unmet := self._unmet(feature):
+            return unmet
+        if feature not in self._contents:
+            self._contents[feature] = feature.content(Contents(self.pair))
+        return self._contents[feature]
+
+    def _new_key(self, feature: Feature) -> str | Missing:
         if isinstance(feature, Maybe):
-            try:
-                return self.key(feature.feature)
-            except Unmeasurable:
-                return "none"
-        pictures = self._pictures(feature)
-        inputs = self.keys(feature.inputs(self._options))
-        weights = [self._context.runtime.weights.checksum(name) for name in feature.weights(self._options)]
-        settings = [graph.setting(self._options, name) for name in feature.settings(self._options)]
-        fields = [value for value in astuple(feature) if value not in (REFERENCE, GENERATED)]
-        kind = f"{type(feature).__module__}.{type(feature).__qualname__}"
-        return digest_of(kind, feature.version, fields, settings, weights, pictures, inputs)
+            key = self.key(feature.feature)
+            return "none" if isinstance(key, Missing) and key.lasting else key
+        if isinstance(feature, ClipInput):
+            content = self._content(feature)
+            return content if isinstance(content, Missing) else content.key
+        inputs = self.inputs(feature)
+        if absent := self._unmet(feature) or self._absent(inputs):
+            return absent
+        weights = attempt(feature, lambda: list(map(self._runtime.weights.checksum, feature.weights())))
+        if isinstance(weights, Missing):
+            return weights
+        made_of = weights, sorted(feature.checksums().items()), self._pictures(feature)
+        return digest_of(feature.id, feature.version, _parameters(feature), made_of, [*map(self.key, inputs)])
 
     def _pictures(self, feature: Feature) -> tuple[Any, ...]:
         """The frames that it reads, by content: a clip has the same keys on either side."""
         if isinstance(feature, FrameFeature):
-            return (self._clip_key(feature.side),)
-        if not isinstance(feature, PairFeature):
-            return ()
-        if reason := self.pair.out_of_step or self._verdict.unpaired:
-            raise Unmeasurable(reason)
-        keys = self._clip_key(REFERENCE), self._clip_key(GENERATED)
-        if not same_shape(*(opened.aspect for opened in self.pair.clips.values())):
-            raise Unmeasurable("the two pictures differ in shape")
-        return (*keys, self._options.shift)
-
-    def _clip_key(self, side: Side) -> str:
-        if side not in self.pair.clips:
-            raise Unmeasurable(self.pair.out_of_step)
-        if not self.pair.pictured(side):
-            raise Unmeasurable(f"the {side} clip has no picture")
-        return self.pair.clips[side].key
+            return (self.pair.clips[feature.side].key,)
+        if isinstance(feature, PairFeature):
+            return *(opened.key for opened in self.pair.clips.values()), self._options.shift
+        return ()
 
 
-def _raised(outcome: Any) -> Any:
-    if isinstance(outcome, NoValue):
-        raise type(outcome)(*outcome.args)
-    return outcome
+def _parameters(feature: Any) -> list[tuple[str, Any]]:
+    names = [field.name for field in fields(feature) if field.name != "side"]
+    return [(name, graph.by_content(getattr(feature, name))) for name in names]

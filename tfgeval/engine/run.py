@@ -11,13 +11,12 @@ from uuid import uuid4
 
 from tfgeval.engine import corpus
 from tfgeval.engine import workers as executors
-from tfgeval.engine.clip import ClipOutcome, score_clip
-from tfgeval.features.base import Context
-from tfgeval.metrics import catalogue
+from tfgeval.engine.clip import ScoredClip, score_clip
+from tfgeval.engine.plan import Plan
+from tfgeval.inspection.context import Context
 from tfgeval.metrics.base import Metric
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
-from tfgeval.notices import Notice
 from tfgeval.options import Options
 from tfgeval.runs.model import Item
 from tfgeval.store import Store
@@ -33,7 +32,7 @@ class _Order:
     weights: Weights
     device: str
     batch_size: int | None
-    metrics: tuple[str, ...]
+    metrics: Sequence[Metric]
     options: Options
 
 
@@ -41,7 +40,7 @@ _worker_lock = threading.Lock()
 _worker_runtimes: dict[str, Runtime] = {}
 
 
-def _work(order: _Order, item: Item) -> ClipOutcome:
+def _work(order: _Order, item: Item) -> ScoredClip:
     with _worker_lock:  # a clip uses all of the worker's threads, and its working folder
         os.chdir(order.folder)
         store = Store(order.cache)
@@ -51,9 +50,7 @@ def _work(order: _Order, item: Item) -> ClipOutcome:
                 order.weights, order.device, executors.worker_threads(), store
             )
         context = Context(_worker_runtimes[order.session], order.options)
-        return score_clip(
-            item, [catalogue()[name] for name in order.metrics], context, store, order.batch_size
-        )
+        return score_clip(item, order.metrics, context, store, order.batch_size)
 
 
 class Engine:
@@ -64,9 +61,9 @@ class Engine:
         weights: Weights,
         store: Store,
         device: str,
-        batch_size: int | None,
-        jobs: int,
-        scheduler: str | None,
+        batch_size: int | None = None,
+        jobs: int = 1,
+        scheduler: str | None = None,
     ) -> None:
         self.weights, self.store = weights, store
         self._runtime = Runtime(weights, device, store=store)
@@ -82,35 +79,30 @@ class Engine:
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self._stack.close()
 
-    def outcomes(
-        self,
-        items: Sequence[Item],
-        metrics: Sequence[Metric],
-        options: Options,
-        progress: Callable[[float], None],
-    ) -> Iterator[ClipOutcome]:
-        """In the items' order. `progress` hears how many clips are done, in fractions."""
+    def scored(self, plan: Plan, progress: Callable[[float, float], None]) -> Iterator[ScoredClip]:
+        """In the run's order. `progress` hears how many clips are done, in fractions, and of how many."""
+        items, metrics, options = plan.run.items, plan.clip_metrics, plan.options
+        progress(0, len(items))
         context = Context(self._runtime, options)
         corpus.fill_cache(items, metrics, context, self.store)
         if self._scheduler or (self._jobs > 1 and len(items) > 1):
-            outcomes = self._on_workers(items, metrics, options)
+            clips = self._on_workers(items, metrics, options)
         else:
-            outcomes = (
-                score_clip(item, metrics, context, self.store, self._batch_size, _from(done, progress))
+            clips = (
+                score_clip(item, metrics, context, self.store, self._batch_size, _from(done, items, progress))
                 for done, item in enumerate(items)
             )
-        for done, outcome in enumerate(outcomes, 1):
-            progress(done)
-            yield outcome
+        for done, scored in enumerate(clips, 1):
+            progress(done, len(items))
+            yield scored
 
     def _on_workers(
         self, items: Sequence[Item], metrics: Sequence[Metric], options: Options
-    ) -> Iterator[ClipOutcome]:
+    ) -> Iterator[ScoredClip]:
         self._workers = self._workers or self._stack.enter_context(
             executors.workers(self._jobs, self._scheduler)
         )
         self.store.grown = True
-        names = tuple(metric.name for metric in metrics)
         order = _Order(
             self._session,
             Path.cwd(),
@@ -118,17 +110,19 @@ class Engine:
             self.weights,
             self._device,
             self._batch_size,
-            names,
+            metrics,
             options,
         )
         results = executors.in_order(*self._workers, _work, ((order, item) for item in items))
         for item, result in zip(items, results, strict=True):
             if isinstance(result, executors.WorkerLost):
                 message = f"{item.generated.path} was not scored: {result}. Try fewer --jobs."
-                yield ClipOutcome(item.name, [Notice(code="unreadable", clip=item.name, message=message)])
+                yield ScoredClip.unreadable(item.name, message)
             else:
                 yield result
 
 
-def _from(done: int, progress: Callable[[float], None]) -> Callable[[float], None]:
-    return lambda share: progress(done + share)
+def _from(
+    done: int, items: Sequence[Item], progress: Callable[[float, float], None]
+) -> Callable[[float], None]:
+    return lambda share: progress(done + share, len(items))

@@ -1,4 +1,4 @@
-"""The single pass: each side is decoded once, and all missing features read the same batches."""
+"""The single pass: each side is decoded once, and all the features that are wanted read the same batches."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays, Image
-from tfgeval.errors import NoValue, Unmeasurable
+from tfgeval.engine.attempt import attempt
+from tfgeval.engine.graph import inputs_of
 from tfgeval.features.base import (
     GENERATED,
     REFERENCE,
+    Extractor,
     Feature,
     FrameFeature,
     Frames,
@@ -23,14 +25,15 @@ from tfgeval.features.base import (
     Pairs,
     Side,
 )
+from tfgeval.features.facts import Missing
 from tfgeval.inspection.pair import ClipPair, OpenClip
 from tfgeval.media.clip import Frame
 from tfgeval.media.pairing import Arrival, merged
+from tfgeval.records import as_arrays, from_arrays
 
 BATCH_FRAMES = 16
 BATCH_BYTES = 64 * 2**20
 
-Outcome = Arrays | NoValue
 Streamed = FrameFeature | PairFeature
 
 
@@ -77,34 +80,32 @@ def _steps(arrivals: Iterable[Arrival[_Shown]], size: int) -> Iterator[_Step]:
 
 def _batch(shown: Sequence[_Shown], opened: OpenClip) -> Frames:
     numbers, times, _, pixels = zip(*shown, strict=True)
-    return Frames(list(pixels), np.array(numbers), np.array(times), opened.face)
+    return Frames(list(pixels), np.array(numbers), np.array(times), opened.face, opened.probe.pixel_aspect)
 
 
 class _Rows:
     """A feature's rows so far. A pair reaches back at most to the batch before the latest."""
 
-    def __init__(self, known: Outcome | None = None) -> None:
-        self.failure = known if isinstance(known, NoValue) else None
+    def __init__(self, known: Arrays | Missing | None = None) -> None:
+        self.missing = known if isinstance(known, Missing) else None
         self.chunks: list[Arrays] = [known] if isinstance(known, dict) else []
         self._starts = deque([0, 0], maxlen=2)
         self._count = 0
 
-    def add(self, rows: Arrays) -> None:
-        if rows:
+    def add(self, record: Any) -> None:
+        if rows := as_arrays(record):
             self.chunks.append(rows)
             self._starts.append(self._count)
             self._count += len(next(iter(rows.values())))
 
     def take(self, index: Array) -> Arrays:
-        if self.failure:
-            raise self.failure
         if index[0] >= self._starts[1]:
             return {name: rows[index - self._starts[1]] for name, rows in self.chunks[-1].items()}
         return {name: rows[index - self._starts[0]] for name, rows in _joined(self.chunks[-2:]).items()}
 
-    def outcome(self) -> Outcome:
-        if self.failure or not self.chunks:
-            return self.failure or Unmeasurable("the clip gave nothing to measure")
+    def whole(self) -> Arrays | Missing:
+        if self.missing or not self.chunks:
+            return self.missing or Missing("the clip gave nothing to measure")
         return _joined(self.chunks)
 
 
@@ -113,18 +114,23 @@ def _joined(chunks: list[Arrays]) -> Arrays:
 
 
 class Pass:
-    """`missing` lists the features to compute, inputs first; `known` has their other inputs."""
+    """`wanted` lists the features to compute, inputs first; `known` has their other inputs."""
 
-    def __init__(self, pair: ClipPair, missing: Sequence[Streamed], known: Mapping[Feature, Outcome]) -> None:
-        self._pair, self._context, self._missing = pair, pair.context, missing
-        self._rows: dict[Feature, _Rows] = {feature: _Rows(outcome) for feature, outcome in known.items()}
-        self._rows |= {feature: _Rows() for feature in missing}
-        self._extractors: dict[Feature, Any] = {}
+    def __init__(
+        self, pair: ClipPair, wanted: Sequence[Streamed], known: Mapping[Feature, Arrays | Missing]
+    ) -> None:
+        self._pair, self._runtime, self._wanted = pair, pair.context.runtime, wanted
+        self._inputs = {feature: inputs_of(feature, pair.context.options) for feature in wanted}
+        self._rows: dict[Feature, _Rows] = {feature: _Rows(arrays) for feature, arrays in known.items()}
+        self._rows |= {feature: _Rows() for feature in wanted}
+        self._extractors: dict[Streamed, Extractor] = {}
 
-    def run(self, batch_size: int | None, progress: Callable[[float], None]) -> dict[Feature, Outcome]:
+    def run(
+        self, batch_size: int | None, progress: Callable[[float], None]
+    ) -> dict[Feature, Arrays | Missing]:
         clips = self._pair.clips
-        paired = any(isinstance(feature, PairFeature) for feature in self._missing)
-        sides = set(clips) if paired else {f.side for f in self._missing if isinstance(f, FrameFeature)}
+        paired = any(isinstance(feature, PairFeature) for feature in self._wanted)
+        sides = set(clips) if paired else {f.side for f in self._wanted if isinstance(f, FrameFeature)}
         largest = max(3 * int(np.prod(clips[side].view.size or clips[side].size)) for side in sides)
         size = batch_size or int(np.clip(BATCH_BYTES // largest, 2, BATCH_FRAMES))
         total, done = sum(clips[side].probe.frames for side in sides), 0
@@ -133,58 +139,74 @@ class Pass:
             for side in sides:
                 frames = stack.enter_context(closing(clips[side].clip.frames(clips[side].view)))
                 streams[side] = _read_ahead(frames, size, stack.enter_context(ThreadPoolExecutor(1)))
-            workers = stack.enter_context(ThreadPoolExecutor(len(self._missing)))
+            workers = stack.enter_context(ThreadPoolExecutor(len(self._wanted)))
             for step in _steps(merged(streams[REFERENCE], streams[GENERATED], self._pair.clocks), size):
                 self._feed_all(step, workers)
                 done += sum(map(len, step.frames.values()))
                 progress(min(1.0, done / total))
-        for feature in self._extractors:
-            self._guarded(feature, self._extractors[feature].finish)
-        return {feature: self._rows.pop(feature).outcome() for feature in self._missing}
+        for feature, extractor in self._extractors.items():
+            self._add(feature, extractor.finish)
+        return {feature: self._rows.pop(feature).whole() for feature in self._wanted}
 
     def _feed_all(self, step: _Step, workers: ThreadPoolExecutor) -> None:
         """Each feature has a thread, and starts as soon as its inputs have taken the step."""
         running: dict[Feature, Future[None]] = {}
 
         def feed(feature: Streamed) -> None:
-            for given in feature.inputs(self._context.options):
-                if earlier := running.get(given.feature if isinstance(given, Maybe) else given):
+            for given in self._inputs[feature]:
+                if earlier := running.get(_plain(given)):
                     earlier.result()
-            self._guarded(feature, lambda: self._feed(feature, step))
+            self._feed(feature, step)
 
-        for feature in self._missing:
+        for feature in self._wanted:
             running[feature] = workers.submit(feed, feature)
         for future in running.values():
             future.result()
 
-    def _guarded(self, feature: Feature, extract: Callable[[], Arrays]) -> None:
+    def _feed(self, feature: Streamed, step: _Step) -> None:
         rows = self._rows[feature]
-        try:
-            rows.add({} if rows.failure else extract())
-        except NoValue as failure:
-            rows.failure = failure.with_traceback(None)
-
-    def _feed(self, feature: Streamed, step: _Step) -> Arrays:
-        clips = self._pair.clips
+        rows.missing = rows.missing or self._missing_input(feature)
         if isinstance(feature, FrameFeature):
-            if not step.frames[feature.side]:
-                return {}
-            if feature not in self._extractors:
-                self._extractors[feature] = feature.start(self._context)
-            frames = _batch(step.frames[feature.side], clips[feature.side])
-            return self._extractors[feature].push(frames, *self._inputs(feature, {feature.side: frames}))
+            self._add(feature, lambda: self._of_frames(feature, step.frames[feature.side]))
+        else:
+            self._add(feature, lambda: self._of_pairs(feature, step))
+
+    def _add(self, feature: Streamed, extract: Callable[[], Any]) -> None:
+        rows = self._rows[feature]
+        rows.missing = rows.missing or attempt(feature, lambda: rows.add(extract()))
+
+    def _missing_input(self, feature: Streamed) -> Missing | None:
+        for given in self._inputs[feature]:
+            missing = self._rows[_plain(given)].missing
+            if missing and not (isinstance(given, Maybe) and missing.lasting):
+                return missing
+        return None
+
+    def _of_frames(self, feature: FrameFeature, shown: Sequence[_Shown]) -> Any:
+        if not shown:
+            return None
+        if feature not in self._extractors:
+            self._extractors[feature] = feature.start(self._runtime)
+        frames = _batch(shown, self._pair.clips[feature.side])
+        return self._extractors[feature].push(frames, *self._given(feature, {feature.side: frames}))
+
+    def _of_pairs(self, feature: PairFeature, step: _Step) -> Any:
         if not step.pairs:
-            return {}
+            return None
         real, made = zip(*step.pairs, strict=True)
+        clips = self._pair.clips
         sides = {REFERENCE: _batch(real, clips[REFERENCE]), GENERATED: _batch(made, clips[GENERATED])}
         pairs = Pairs(sides[REFERENCE], sides[GENERATED], step.first_pair + np.arange(len(real)))
-        return feature.extract(self._context, pairs, *self._inputs(feature, sides))
+        return feature.extract(self._runtime, pairs, *self._given(feature, sides))
 
-    def _inputs(self, feature: Feature, sides: Mapping[Side, Frames]) -> Iterator[Arrays | None]:
-        for given in feature.inputs(self._context.options):
-            inner = given.feature if isinstance(given, Maybe) else given
-            if not isinstance(inner, FrameFeature):
-                raise TypeError(f"{feature} streams, so its input {inner} must be a FrameFeature")
-            rows = self._rows[inner]
-            absent = isinstance(given, Maybe) and isinstance(rows.failure, Unmeasurable)
-            yield None if absent else rows.take(sides[inner.side].index)
+    def _given(self, feature: Streamed, sides: Mapping[Side, Frames]) -> Iterator[Any]:
+        """The rows of its inputs for the frames in hand."""
+        for given in map(_plain, self._inputs[feature]):
+            if not isinstance(given, FrameFeature):
+                raise TypeError(f"{feature} streams, so its input {given} must be a FrameFeature")
+            rows = self._rows[given]
+            yield None if rows.missing else from_arrays(given.output, rows.take(sides[given.side].index))
+
+
+def _plain(feature: Feature) -> Feature:
+    return feature.feature if isinstance(feature, Maybe) else feature

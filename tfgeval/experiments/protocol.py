@@ -1,16 +1,15 @@
 """An experiment's protocol: its split, grid, seeds and metrics."""
 
 import math
-from importlib.resources import as_file, files
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from tfgeval.documents import Typed, read_document, validate
-from tfgeval.errors import InputError, unknown
+from tfgeval.documents import Typed, validate
+from tfgeval.errors import unknown
 from tfgeval.experiments.noise import LARGEST_SNR
-from tfgeval.scoring.protocol import Protocol, metric_names, stated_in_file
+from tfgeval.protocol import Protocol, load
 from tfgeval.tables import column_key
 
 MOST_CELLS = 1000
@@ -78,43 +77,13 @@ class Experiment(Protocol):
     def _plain_effects(cls, names: list[str]) -> list[str]:
         return list(dict.fromkeys(map(column_key, names)))
 
-    @field_validator("metrics")
-    @classmethod
-    def _known_metrics(cls, names: list[str]) -> list[str]:
-        return metric_names(names)
-
-    @field_validator("fallbacks")
-    @classmethod
-    def _known_fallbacks(cls, names: dict[str, str]) -> dict[str, str]:
-        return dict(zip(metric_names(names), metric_names(names.values()), strict=False))
-
     @property
     def axes(self) -> list[str]:
         return list(dict.fromkeys(axis for table in self.grid for axis in table))
 
 
-def shipped() -> dict[str, Experiment]:
-    experiments = {}
-    for resource in sorted(files("tfgeval.protocols").iterdir(), key=lambda resource: resource.name):
-        if resource.name.endswith(".toml"):
-            with as_file(resource) as path:
-                if "grid" in (document := read_document(path)):
-                    experiments[path.stem] = validate(Experiment, document, path.name)
-    return experiments
-
-
 def load_experiment(name: str | Path, **changes: Any) -> Experiment:
     """A shipped protocol or a file, with those `changes` that are not None."""
-    known, path = shipped(), Path(name)
-    if isinstance(name, str) and (plain := name.strip().lower().replace("_", "-")) in known:
-        stated = known[plain].model_dump(exclude_unset=True)
-    elif path.is_file():
-        found = validate(Experiment, read_document(path), path)
-        options = stated_in_file(found.options, path)
-        stated = {"name": column_key(path.stem) or "custom"} | found.model_dump(exclude_unset=True)
-        stated["options"] = options
-    elif path.suffix or len(path.parts) > 1:
-        raise InputError(f"The protocol file {path} does not exist. Check the path.")
-    else:
-        raise unknown("experiment", str(name), known)
+    found = load(Experiment, name)
+    stated = found.model_dump(exclude_unset=True) | {"name": found.name.replace(" ", "_")}
     return validate(Experiment, stated | {k: v for k, v in changes.items() if v is not None}, name)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tfgeval import __version__
+from tfgeval.engine.fetch import protocol_needs
 from tfgeval.engine.graph import signature
 from tfgeval.engine.workers import WorkerLost, in_order, workers
 from tfgeval.errors import InputError
@@ -16,12 +17,10 @@ from tfgeval.experiments.plan import Basis, Cell, Places, cells_of
 from tfgeval.experiments.protocol import Experiment
 from tfgeval.experiments.system import Split, Trainable
 from tfgeval.files import digest_of
-from tfgeval.metrics import catalogue
+from tfgeval.metrics.catalogue import catalogue
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 from tfgeval.results.model import Result
-from tfgeval.scoring.plan import protocol_weights
-from tfgeval.scoring.protocol import Protocol
 from tfgeval.store import Store, cache_folder
 
 SCORING_SECONDS = 1.2
@@ -157,17 +156,9 @@ class Sweep:
 
 def _measurable(experiment: Experiment, weights: Weights) -> tuple[list[str], dict[str, list[str]]]:
     """The metrics, with stand-ins for those whose weights cannot be had; and for those, what is missing."""
-    protocol_weights(experiment, weights, None)
-    metrics, unavailable, waiting = [], {}, list(experiment.metrics)
-    while waiting:
-        name = waiting.pop(0)
-        needed = protocol_weights(Protocol(metrics=[name], options=experiment.options), weights, None)
-        if not (missing := [entry for entry in needed if not weights.has(entry)]):
-            metrics.append(name)
-        elif name not in unavailable:
-            unavailable[name] = missing
-            waiting[:0] = [experiment.fallbacks[name]] if name in experiment.fallbacks else []
-    return list(dict.fromkeys(metrics)), unavailable
+    needs = protocol_needs(experiment, weights)
+    unavailable = {one.metric.name: one.lacking for one in needs if one.lacking}
+    return [one.metric.name for one in needs if not one.lacking], unavailable
 
 
 def _trainings_first(jobs: Sequence[Job]) -> list[Job]:

@@ -1,75 +1,94 @@
-"""A clip's own material as inputs. The engine supplies these, keyed by content and read only on demand.
+"""A clip's own files as inputs of features. They are keyed by content, and read only on demand.
 
 Each has no value, with the reason, where the clip lacks it; wrap it in `Maybe` to get None instead.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
 
-from tfgeval.features.base import Feature, Side
+from tfgeval.arrays import Array
+from tfgeval.features.base import Feature, Side, T
+from tfgeval.features.facts import Fact, Missing, has_clip, has_mesh, has_words
+from tfgeval.files import digest_of, file_digest
 
 
 @dataclass(frozen=True)
-class Source(Feature):
-    pass
+class Content:
+    key: str
+    load: Callable[[], Any]
+    seconds: float | None = None
 
 
-@dataclass(frozen=True)
-class Sound(Source):
+class ClipFiles(Protocol):
+    def path(self, side: Side) -> Path: ...
+
+    def transcript(self) -> Path: ...
+
+    def sound(self, side: Side, own: bool) -> Content | Missing: ...
+
+
+class ClipInput(Feature[T]):
+    side: Side
+
+    def requires(self) -> tuple[Fact, ...]:
+        return (has_clip(self.side),)
+
+    def content(self, files: ClipFiles) -> Content | Missing:
+        raise NotImplementedError
+
+
+class Sound(ClipInput[Array]):
     """Mono float32 samples in [-1, 1] at 16 kHz; sample 0 sounds as the side's first frame shows.
 
     The generated side has `audio/<clip>`, else its own sound, else the reference's. The reference has its
-    own, else in a self-driven run `audio/<clip>`. Only features take it: a warm run decodes nothing.
+    own, else in a self-driven run `audio/<clip>`. Give it to features, not metrics: a warm run decodes none.
     """
 
-    side: Side
+    def content(self, files: ClipFiles) -> Content | Missing:
+        return files.sound(self.side, own=False)
 
 
-@dataclass(frozen=True)
-class OwnSound(Source):
+class OwnSound(ClipInput[Array]):
     """The same, but only ever the sound in the side's own file: for judging speech that a system made."""
 
-    side: Side
+    def content(self, files: ClipFiles) -> Content | Missing:
+        return files.sound(self.side, own=True)
 
 
-@dataclass(frozen=True)
-class Transcript(Source):
-    """The path of the `.txt` or `.TextGrid` file with the words that the side speaks."""
+class Transcript(ClipInput[Path]):
+    """The `.txt` or `.TextGrid` file with the words that the side speaks."""
 
-    side: Side
+    def requires(self) -> tuple[Fact, ...]:
+        return has_clip(self.side), has_words(self.side)
 
-
-@dataclass(frozen=True)
-class NoTranscript(Source):
-    """True where the side has no `Transcript`; else it has no value."""
-
-    side: Side
+    def content(self, files: ClipFiles) -> Content:
+        return _file(files.transcript())
 
 
-@dataclass(frozen=True)
-class MeshFile(Source):
-    """The path of a clip that is a mesh sequence (`.npy`)."""
+class MeshFile(ClipInput[Path]):
+    """The file of a clip that is a mesh sequence (`.npy`)."""
 
-    side: Side
+    def requires(self) -> tuple[Fact, ...]:
+        return has_clip(self.side), has_mesh(self.side)
+
+    def content(self, files: ClipFiles) -> Content:
+        return _file(files.path(self.side))
 
 
-@dataclass(frozen=True)
-class Sidecar(Source):
-    """The path of the file beside a clip that has its name and this suffix, such as `.csv`."""
+class Sidecar(ClipInput[Path]):
+    """The file beside a clip that has its name and this suffix, such as `.csv`."""
 
-    side: Side
     suffix: str
 
-
-@dataclass(frozen=True)
-class SamePerformance(Source):
-    """True where the reference shows the same speech as the generated clip; else it has no value."""
-
-
-@dataclass(frozen=True)
-class Timing(Source):
-    """The path of the run's `timing.json`."""
+    def content(self, files: ClipFiles) -> Content | Missing:
+        clip = files.path(self.side)
+        stem = clip.name if clip.is_dir() else clip.stem
+        spellings = [clip.with_name(stem + ending) for ending in (self.suffix, self.suffix.upper())]
+        found = next(filter(Path.is_file, spellings), None)
+        return _file(found) if found else Missing(f"it needs the file {spellings[0]}")
 
 
-@dataclass(frozen=True)
-class SameFraming(Source):
-    """True where the pictures of the two sides can be compared as sets; else it has no value."""
+def _file(path: Path) -> Content:
+    return Content(digest_of(file_digest(path), path.suffix.lower()), lambda: path)

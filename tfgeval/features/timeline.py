@@ -1,22 +1,22 @@
-"""When each frame shows, and which frames of the two clips belong together."""
+"""Which frames of the two clips belong together."""
 
 from dataclasses import dataclass
 
-from tfgeval.arrays import Arrays
-from tfgeval.features.base import Context, FrameFeature, Frames, PairFeature, Pairs
+from tfgeval.arrays import Array
+from tfgeval.features.base import PairFeature, Pairs
+from tfgeval.networks.runtime import Runtime
 
 
 @dataclass(frozen=True)
-class Times(FrameFeature):
-    """`time`: seconds from the first frame, for every frame."""
+class FramePairs:
+    time: Array
+    reference: Array
+    """The index of each pair's frame in the reference."""
+    generated: Array
 
-    def extract(self, context: Context, frames: Frames) -> Arrays:
-        return {"time": frames.time}
 
+class Pairing(PairFeature[FramePairs]):
+    id = "pairing"
 
-@dataclass(frozen=True)
-class Pairing(PairFeature):
-    """For each pair: its `time`, and the `reference` and `generated` frame's index."""
-
-    def extract(self, context: Context, pairs: Pairs) -> Arrays:
-        return {"time": pairs.time, "reference": pairs.reference.index, "generated": pairs.generated.index}
+    def extract(self, runtime: Runtime, pairs: Pairs) -> FramePairs:
+        return FramePairs(pairs.time, pairs.reference.index, pairs.generated.index)

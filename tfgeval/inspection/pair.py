@@ -8,9 +8,10 @@ from typing import Literal
 import numpy as np
 
 from tfgeval.errors import Unreadable
-from tfgeval.features.base import GENERATED, REFERENCE, Context, Side
+from tfgeval.features.base import GENERATED, REFERENCE, Side
 from tfgeval.files import digest_of
 from tfgeval.inspection import faces
+from tfgeval.inspection.context import Context
 from tfgeval.inspection.framing import same_shape
 from tfgeval.inspection.matrix import best_matrix
 from tfgeval.media.clip import RESIZE_FILTER, Clip, View

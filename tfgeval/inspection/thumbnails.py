@@ -1,12 +1,12 @@
 """Every frame as a small grey square: enough to see whether two clips show the same at the same time."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays, Image
-from tfgeval.features.base import Context, FrameFeature, Frames
+from tfgeval.arrays import Array, Image
+from tfgeval.features.base import FrameFeature, Frames, Timed
+from tfgeval.networks.runtime import Runtime
 
 SIDE = 64
 
@@ -25,10 +25,11 @@ def thumbnail(pixels: Image) -> Array:
     return np.asarray(picture.resize((SIDE, SIDE), PIL.Image.Resampling.BILINEAR, reducing_gap=3))
 
 
-@dataclass(frozen=True)
-class Thumbnails(FrameFeature):
-    def extract(self, context: Context, frames: Frames) -> Arrays:
-        return {"time": frames.time, "grey": np.stack([thumbnail(pixels) for pixels in frames.pixels])}
+class Thumbnails(FrameFeature[Timed]):
+    id = "thumbnails"
+
+    def extract(self, runtime: Runtime, frames: Frames) -> Timed:
+        return Timed(frames.time, np.stack([thumbnail(pixels) for pixels in frames.pixels]))
 
 
 class Span(NamedTuple):

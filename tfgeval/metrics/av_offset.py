@@ -14,10 +14,10 @@ from functools import partial
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
-from tfgeval.features.lips.sync import SHIFTS, LagCurve, SyncCurve
+from tfgeval.features.lips.sync import SHIFTS, Curves, LagCurve, SyncCurve
 from tfgeval.figures import Line, Plot
 from tfgeval.metrics.base import Metric, Pooled, Rows
 
@@ -54,16 +54,16 @@ def av_offset(curve: Array, seconds: float, clarity: Clarity = WITH_SOUND) -> fl
     return float(_MILLISECONDS[best] + _STEP * (after - before) / (2 * (2 * top - before - after)))
 
 
-def mean_curve(blocks: Arrays) -> Array:
-    return np.average(blocks["curve"], axis=0, weights=blocks["seconds"])
+def mean_curve(blocks: Curves) -> Array:
+    return np.average(blocks.curve, axis=0, weights=blocks.seconds)
 
 
-def _pool(clarity: Clarity, clips: Mapping[str, Arrays]) -> Pooled:
+def _pool(clarity: Clarity, clips: Mapping[str, Curves]) -> Pooled:
     own, left_out, total, seconds = {}, {}, np.zeros(len(SHIFTS)), 0.0
     for name, blocks in clips.items():
-        total, seconds = total + blocks["seconds"] @ blocks["curve"], seconds + blocks["seconds"].sum()
+        total, seconds = total + blocks.seconds @ blocks.curve, seconds + blocks.seconds.sum()
         try:
-            own[name] = av_offset(mean_curve(blocks), blocks["seconds"].sum(), clarity)
+            own[name] = av_offset(mean_curve(blocks), blocks.seconds.sum(), clarity)
         except Unmeasurable as failure:
             left_out[name] = str(failure)
     curve = total / seconds
@@ -78,8 +78,8 @@ def _pool(clarity: Clarity, clips: Mapping[str, Arrays]) -> Pooled:
     return Pooled(rows, left_out, own, [_plot(curve)])
 
 
-def _around(offset: float, blocks: Arrays, curve: Array) -> Rows:
-    return Rows(blocks["time"], offset + _influence(blocks["curve"], curve), blocks["seconds"])
+def _around(offset: float, blocks: Curves, curve: Array) -> Rows:
+    return Rows(blocks.time, offset + _influence(blocks.curve, curve), blocks.seconds)
 
 
 def _influence(curves: Array, pooled: Array) -> Array:
@@ -98,15 +98,25 @@ def _plot(curve: Array) -> Plot:
     )
 
 
-def _at_peak(blocks: Arrays) -> Rows:
-    return Rows(blocks["time"], blocks["curve"][:, mean_curve(blocks).argmax()], blocks["seconds"])
+def _at_peak(blocks: Curves) -> Rows:
+    return Rows(blocks.time, blocks.curve[:, mean_curve(blocks).argmax()], blocks.seconds)
 
 
-_offset = partial(Metric, unit="ms", direction="zero", measure=dict, additive=False, gate="change", digits=0)
+_offset = partial(
+    Metric,
+    aspect="sync",
+    unit="ms",
+    direction="zero",
+    measure=lambda curves: curves,
+    additive=False,
+    gate="change",
+    digits=0,
+)
 
 METRICS = (
     _offset(
         name="av_offset",
+        label="Sound offset",
         summary="How late the sound is against the lips",
         inputs=(SyncCurve(GENERATED),),
         pool=partial(_pool, WITH_SOUND),
@@ -115,6 +125,7 @@ METRICS = (
     ),
     _offset(
         name="av_offset_change",
+        label="Offset against real",
         summary="How much later the sound is against the lips than in the reference",
         inputs=(LagCurve(),),
         pool=partial(_pool, WITH_LIPS),
@@ -122,8 +133,9 @@ METRICS = (
     ),
     Metric(
         name="sync_corr",
+        label="Sync correlation",
+        aspect="sync",
         summary="Correlation of the lips with the motion that the sound calls for, at the best shift",
-        unit="",
         direction="higher",
         inputs=(SyncCurve(GENERATED),),
         measure=_at_peak,

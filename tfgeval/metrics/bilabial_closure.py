@@ -8,11 +8,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED
-from tfgeval.features.lips.motion import Lips, measures_of
-from tfgeval.features.speech.alignment import Alignment
+from tfgeval.features.base import GENERATED, Timed
+from tfgeval.features.lips.motion import LipMotion, Lips
+from tfgeval.features.speech.alignment import Alignment, Phones
 from tfgeval.features.speech.phones import BILABIALS
 from tfgeval.features.track import Track
 from tfgeval.metrics.base import Metric, Pooled, Rows
@@ -31,16 +31,17 @@ def narrowest(gap: Track, start: Array, end: Array) -> Array:
     return least
 
 
-def _measure(lips: Arrays, phones: Arrays) -> Arrays:
-    start, end = (phones[key][np.isin(phones["phone"], BILABIALS)] for key in ("start", "end"))
-    least = narrowest(measures_of(lips, "gap"), start, end)
+def _measure(lips: LipMotion, phones: Phones) -> Timed:
+    chosen = np.isin(phones.phone, BILABIALS)
+    start, end = phones.start[chosen], phones.end[chosen]
+    least = narrowest(lips.measures("gap"), start, end)
     if not (seen := np.isfinite(least)).any():
         raise Unmeasurable(f"its speech holds {len(start)} of p, b and m, and the lips show in none")
-    return {"time": (start + end)[seen] / 2, "closed": least[seen] < CLOSED}
+    return Timed((start + end)[seen] / 2, least[seen] < CLOSED)
 
 
-def _pool(clips: Mapping[str, Arrays]) -> Pooled:
-    rows = {name: Rows(clip["time"], clip["closed"]) for name, clip in clips.items()}
+def _pool(clips: Mapping[str, Timed]) -> Pooled:
+    rows = {name: Rows(clip.time, clip.value) for name, clip in clips.items()}
     count = sum(len(clip.time) for clip in rows.values())
     return Pooled(
         rows, reason=f"too few p, b and m: {count}, and it needs {FEWEST}" if count < FEWEST else None
@@ -50,8 +51,9 @@ def _pool(clips: Mapping[str, Arrays]) -> Pooled:
 METRICS = (
     Metric(
         name="bilabial_closure",
+        label="Lip closure",
+        aspect="sync",
         summary="Share of p, b and m in which the lips meet",
-        unit="",
         direction="higher",
         inputs=(Lips(GENERATED), Alignment(GENERATED)),
         measure=_measure,

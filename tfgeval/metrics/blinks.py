@@ -7,12 +7,11 @@ depth.
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
-from tfgeval.features.face.mesh import Mesh
+from tfgeval.features.face.mesh import FaceMeshes, Mesh
 from tfgeval.features.face.stretches import stretches
-from tfgeval.features.timeline import Times
 from tfgeval.metrics.base import Metric, Rows
 
 EYES = np.array(
@@ -45,10 +44,10 @@ def find_blinks(time: Array, opened: Array) -> tuple[Array, Array]:
     return time[peaks[deep]], end - start
 
 
-def measure_rate(mesh: Arrays, times: Arrays) -> Rows:
-    time, opened = times["time"], openness(mesh["points"])
+def measure_rate(mesh: FaceMeshes) -> Rows:
+    time, opened = mesh.time, openness(mesh.points)
     count, seconds = np.zeros(len(time)), np.zeros(len(time))
-    for part in stretches(time, mesh["found"]):
+    for part in stretches(time, mesh.found):
         count[np.searchsorted(time, find_blinks(time[part], opened[part])[0])] = 1
         seconds[part] = np.gradient(time[part])
     slots, row = np.unique(time[seconds > 0] // ROW_SECONDS, return_inverse=True)
@@ -56,11 +55,9 @@ def measure_rate(mesh: Arrays, times: Arrays) -> Rows:
     return Rows(slots * ROW_SECONDS, 60 * blinks / weight, weight)
 
 
-def measure_duration(mesh: Arrays, times: Arrays) -> Rows:
-    time, opened = times["time"], openness(mesh["points"])
-    when, seconds = np.hstack(
-        [find_blinks(time[part], opened[part]) for part in stretches(time, mesh["found"])]
-    )
+def measure_duration(mesh: FaceMeshes) -> Rows:
+    time, opened = mesh.time, openness(mesh.points)
+    when, seconds = np.hstack([find_blinks(time[part], opened[part]) for part in stretches(time, mesh.found)])
     if not len(when):
         raise Unmeasurable("the eyes never blink")
     return Rows(when, 1000 * seconds)
@@ -69,10 +66,12 @@ def measure_duration(mesh: Arrays, times: Arrays) -> Rows:
 METRICS = (
     Metric(
         name="blink_rate",
+        label="Blink rate",
+        aspect="motion",
         summary="Blinks in a minute",
         unit="/min",
         direction="reference",
-        inputs=(Mesh(GENERATED), Times(GENERATED)),
+        inputs=(Mesh(GENERATED),),
         measure=measure_rate,
         beside_reference=True,
         tolerance=5,
@@ -81,10 +80,12 @@ METRICS = (
     ),
     Metric(
         name="blink_duration",
+        label="Blink length",
+        aspect="motion",
         summary="Length of a blink, at half its depth",
         unit="ms",
         direction="reference",
-        inputs=(Mesh(GENERATED), Times(GENERATED)),
+        inputs=(Mesh(GENERATED),),
         measure=measure_duration,
         beside_reference=True,
         tolerance=30,

@@ -9,17 +9,18 @@ blind to gain, rotation and translation. The chord form divides by the one leg f
 array([1.4142])
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import GENERATED
-from tfgeval.features.lips.motion import path_of
-from tfgeval.features.lips.tokens import ACROSS, NO_WORDS, WITHIN, Tokens
+from tfgeval.features.lips.tokens import ACROSS, NO_WORDS, WITHIN, SpokenTokens, TokenPath, Tokens
 from tfgeval.features.track import Track
 from tfgeval.figures import Table
 from tfgeval.metrics.base import Metric, Pooled, Rows
@@ -53,26 +54,43 @@ def ratios(path: Track, centres: Array, chord: bool = False) -> Array:
     return np.where(sound, np.maximum(length / np.where(sound, route, 1), 1), np.nan)
 
 
-def measured(tokens: Arrays, **values: Array) -> Arrays:
-    """What pooling needs of the tokens that have all of `values`."""
-    if not (count := len(tokens["centres"])):
+@dataclass(frozen=True)
+class TokenRatios:
+    """The tokens that could be measured."""
+
+    tokens: SpokenTokens
+    generated: Array
+    reference: Array | None = None
+    """One ratio for each token, or one for each rung of a ladder."""
+
+    @property
+    def time(self) -> Array:
+        return self.tokens.centres[:, 1]
+
+
+def measured(tokens: SpokenTokens, generated: Array, reference: Array | None = None) -> TokenRatios:
+    if not (count := len(tokens.centres)):
         raise Unmeasurable("its speech holds 0 vowel-consonant-vowel tokens")
-    kept = np.logical_and.reduce([np.isfinite(v.reshape(count, -1)).all(axis=1) for v in values.values()])
+    kept = np.isfinite(generated)
+    if reference is not None:
+        kept &= np.isfinite(reference.reshape(count, -1)).all(axis=1)
     if not kept.any():
         raise Unmeasurable(f"the lips are still or out of view in all of its {count} tokens")
-    columns = {"time": tokens["centres"][:, 1], "consonant": tokens["consonant"], **values}
-    return {name: column[kept] for name, column in columns.items()}
+    return TokenRatios(tokens.only(kept), generated[kept], None if reference is None else reference[kept])
 
 
-def too_few(clips: Mapping[str, Arrays], what: str = "vowel-consonant-vowel tokens") -> str | None:
-    count = sum(len(clip["time"]) for clip in clips.values())
-    return f"too few {what}: {count}, and it needs {FEWEST_TOKENS}" if count < FEWEST_TOKENS else None
+def too_few(clips: Iterable[TokenRatios]) -> str | None:
+    if (count := sum(len(clip.time) for clip in clips)) < FEWEST_TOKENS:
+        return f"too few vowel-consonant-vowel tokens: {count}, and it needs {FEWEST_TOKENS}"
+    return None
 
 
-def by_consonant(clips: Mapping[str, Arrays], columns: Mapping[str, Callable[[Arrays], Array]]) -> Table:
+def by_consonant(
+    clips: Collection[TokenRatios], columns: Mapping[str, Callable[[TokenRatios], Any]]
+) -> Table:
     """The mean of each column, for the commonest consonants first."""
-    consonant = np.concatenate([clip["consonant"] for clip in clips.values()])
-    values = [np.concatenate(list(map(column, clips.values()))) for column in columns.values()]
+    consonant = np.concatenate([clip.tokens.consonant for clip in clips])
+    values = [np.concatenate(list(map(column, clips))) for column in columns.values()]
     labels, counts = np.unique(consonant, return_counts=True)
     rows = [
         [str(labels[i]), int(counts[i]), *(round(float(v[consonant == labels[i]].mean()), 3) for v in values)]
@@ -81,44 +99,41 @@ def by_consonant(clips: Mapping[str, Arrays], columns: Mapping[str, Callable[[Ar
     return Table(title="By consonant", columns=["Consonant", "Tokens", *columns], rows=rows)
 
 
-def _measure(tokens: Arrays) -> Arrays:
-    return measured(tokens, value=ratios(path_of(tokens), tokens["centres"])) | {"unknown": tokens["unknown"]}
+def _measure(made: TokenPath, chord: bool = False) -> TokenRatios:
+    return measured(made.tokens, ratios(made.path, made.tokens.centres, chord))
 
 
-def _measure_chord(tokens: Arrays) -> Arrays:
-    return measured(tokens, value=ratios(path_of(tokens), tokens["centres"], chord=True))
-
-
-def _measure_scope(scope: int, tokens: Arrays) -> Arrays:
-    if not (chosen := tokens["scope"] == scope).any():
-        if len(chosen) and (tokens["scope"] == NO_WORDS).all():
+def _measure_scope(scope: int, made: TokenPath) -> TokenRatios:
+    if not (chosen := made.tokens.scope == scope).any():
+        if len(chosen) and (made.tokens.scope == NO_WORDS).all():
             raise Unmeasurable("the TextGrid has no words; add a tier named 'words'")
         where = "within a word" if scope == WITHIN else "across words"
         raise Unmeasurable(f"0 of its {len(chosen)} vowel-consonant-vowel tokens lie {where}")
-    return _measure(tokens | {name: tokens[name][chosen] for name in ("centres", "consonant")})
+    return _measure(TokenPath(made.tokens.only(chosen), made.path))
 
 
-def _pool(clips: Mapping[str, Arrays]) -> Pooled:
-    return Pooled({name: Rows(c["time"], c["value"]) for name, c in clips.items()}, reason=too_few(clips))
+def _pool(clips: Mapping[str, TokenRatios]) -> Pooled:
+    rows = {name: Rows(clip.time, clip.generated) for name, clip in clips.items()}
+    return Pooled(rows, reason=too_few(clips.values()))
 
 
-def _pool_with_table(clips: Mapping[str, Arrays]) -> Pooled:
-    rows = {name: Rows(c["time"], c["value"], notices=_left_out(c)) for name, c in clips.items()}
-    table = by_consonant(clips, {"R_pw": lambda clip: clip["value"]})
-    return Pooled(rows, figures=[table], reason=too_few(clips))
+def _pool_with_table(clips: Mapping[str, TokenRatios]) -> Pooled:
+    rows = {name: Rows(c.time, c.generated, notices=_left_out(c.tokens)) for name, c in clips.items()}
+    table = by_consonant(clips.values(), {"R_pw": lambda clip: clip.generated})
+    return Pooled(rows, figures=[table], reason=too_few(clips.values()))
 
 
-def _left_out(clip: Arrays) -> list[Notice]:
+def _left_out(tokens: SpokenTokens) -> list[Notice]:
     message = (
-        f"The phones of {clip['unknown']} of its words or stretches are unknown, and give no tokens. "
+        f"The phones of {tokens.unknown} of its words or stretches are unknown, and give no tokens. "
         "They are missing from the dictionary or do not fit the sound; check the transcript."
     )
-    return [Notice(code="speech_left_out", message=message)] if clip["unknown"] else []
+    return [Notice(code="speech_left_out", message=message)] if tokens.unknown else []
 
 
 _ratio = partial(
     Metric,
-    unit="",
+    aspect="sync",
     direction="reference",
     inputs=(Tokens(GENERATED),),
     pool=_pool,
@@ -130,6 +145,7 @@ _ratio = partial(
 METRICS = (
     _ratio(
         name="coarticulation",
+        label="Coarticulation",
         summary="Lip path over the straight route through vowel, consonant and vowel (R_pw)",
         measure=_measure,
         pool=_pool_with_table,
@@ -138,17 +154,20 @@ METRICS = (
     ),
     _ratio(
         name="coarticulation_chord",
+        label="Coarticulation (chord)",
         summary="Lip path over the straight line from vowel to vowel",
-        measure=_measure_chord,
+        measure=partial(_measure, chord=True),
         digits=2,
     ),
     _ratio(
         name="coarticulation_within",
+        label="Coarticulation in words",
         summary="R_pw of the tokens within a word",
         measure=partial(_measure_scope, WITHIN),
     ),
     _ratio(
         name="coarticulation_across",
+        label="Coarticulation across words",
         summary="R_pw of the tokens across words",
         measure=partial(_measure_scope, ACROSS),
     ),

@@ -6,18 +6,18 @@ fast remainder: 1 is like the real lips, 0.5 like them with half of the fast mot
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
-from tfgeval.features.lips.motion import path_of
-from tfgeval.features.lips.tokens import RealPath, Tokens
+from tfgeval.features.lips.tokens import LaggedPath, RealPath, TokenPath, Tokens
 from tfgeval.features.track import Track
 from tfgeval.figures import Line, Plot
 from tfgeval.metrics.base import Metric, Pooled, Rows
-from tfgeval.metrics.coarticulation import by_consonant, measured, ratios, too_few
+from tfgeval.metrics.coarticulation import TokenRatios, by_consonant, measured, ratios, too_few
 
 BETAS = np.linspace(0, 2, 9)
 SLOW_SIGMA = 0.08
@@ -47,13 +47,20 @@ def _rising(rungs: Array) -> tuple[Array, Array]:
     return means[[*below, middle, *above]], BETAS[[*below, middle, *above]]
 
 
-def _measure_gap(real: Arrays, tokens: Arrays) -> Arrays:
-    sides = (path_of(real), tokens["centres"] - real["lag"]), (path_of(tokens), tokens["centres"])
+@dataclass(frozen=True)
+class _Gaps:
+    ratios: TokenRatios
+    drawn: Array
+    """The two paths of the token with the widest gap."""
+
+
+def _measure_gap(real: LaggedPath, made: TokenPath) -> _Gaps:
+    sides = (real.path, made.tokens.centres - real.lag), (made.path, made.tokens.centres)
     reference, generated = (ratios(*side) for side in sides)
-    found = measured(tokens, reference=reference, generated=generated)
+    found = measured(made.tokens, generated, reference)
     widest = np.nanargmax(reference - generated)
     drawn = [path.at(np.interp(_DRAWN, [0, 1, 2], centres[widest])) for path, centres in sides]
-    return found | {"drawn": _flattened(*drawn)}
+    return _Gaps(found, _flattened(*drawn))
 
 
 def _flattened(reference: Array, generated: Array) -> Array:
@@ -62,53 +69,54 @@ def _flattened(reference: Array, generated: Array) -> Array:
     return np.stack([(path - path[0]) @ plane for path in (reference, generated)])
 
 
-def _gap(clip: Arrays) -> Array:
-    return clip["reference"] - clip["generated"]
+def _gap(clip: TokenRatios) -> Array:
+    assert clip.reference is not None
+    return clip.reference - clip.generated
 
 
-def _pool_gap(clips: Mapping[str, Arrays]) -> Pooled:
-    rows = {name: Rows(clip["time"], _gap(clip)) for name, clip in clips.items()}
+def _pool_gap(gaps: Mapping[str, _Gaps]) -> Pooled:
+    clips = {name: gap.ratios for name, gap in gaps.items()}
+    rows = {name: Rows(clip.time, _gap(clip)) for name, clip in clips.items()}
     table = by_consonant(
-        clips, {"Real": lambda c: c["reference"], "Generated": lambda c: c["generated"], "Gap": _gap}
+        clips.values(), {"Real": lambda c: c.reference, "Generated": lambda c: c.generated, "Gap": _gap}
     )
     widest = sorted(rows, key=lambda name: -rows[name].value.max())[:3]
-    return Pooled(
-        rows, figures=[table, *(_paths(name, clips[name]) for name in widest)], reason=too_few(clips)
-    )
+    paths = [_paths(name, clips[name], gaps[name].drawn) for name in widest]
+    return Pooled(rows, figures=[table, *paths], reason=too_few(clips.values()))
 
 
-def _paths(name: str, clip: Arrays) -> Plot:
+def _paths(name: str, clip: TokenRatios, drawn: Array) -> Plot:
     token = _gap(clip).argmax()
+    sides = {"Real": clip.generated[token] + _gap(clip)[token], "Generated": clip.generated[token]}
     lines = [
         Line(
-            label=f"{label} ({clip[side][token]:.2f})",
+            label=f"{label} ({ratio:.2f})",
             x=[float(f"{x:.3g}") for x in path[:, 0]],
             y=[float(f"{y:.3g}") for y in path[:, 1]],
             marks=[0, len(path) // 2, len(path) - 1],
         )
-        for label, side, path in zip(
-            ("Real", "Generated"), ("reference", "generated"), clip["drawn"], strict=True
-        )
+        for (label, ratio), path in zip(sides.items(), drawn, strict=True)
     ]
-    title = f"Widest gap of {name}: {clip['consonant'][token]} at {clip['time'][token]:.2f} s"
+    title = f"Widest gap of {name}: {clip.tokens.consonant[token]} at {clip.time[token]:.2f} s"
     return Plot(title=title, x_label="First axis", y_label="Second axis", lines=lines, equal_axes=True)
 
 
-def _measure_beta(real: Arrays, tokens: Arrays) -> Arrays:
-    rungs = ladder(path_of(real), tokens["centres"] - real["lag"])
-    return measured(tokens, rungs=rungs, generated=ratios(path_of(tokens), tokens["centres"]))
+def _measure_beta(real: LaggedPath, made: TokenPath) -> TokenRatios:
+    rungs = ladder(real.path, made.tokens.centres - real.lag)
+    return measured(made.tokens, ratios(made.path, made.tokens.centres), rungs)
 
 
-def _pool_beta(clips: Mapping[str, Arrays]) -> Pooled:
-    if reason := too_few(clips):
+def _pool_beta(clips: Mapping[str, TokenRatios]) -> Pooled:
+    if reason := too_few(clips.values()):
         raise Unmeasurable(reason)
-    rungs, generated = (np.concatenate([c[key] for c in clips.values()]) for key in ("rungs", "generated"))
+    rungs = np.concatenate([clip.reference for clip in clips.values()])
+    generated = np.concatenate([clip.generated for clip in clips.values()])
     beta = beta_equivalent(rungs, generated)
     share = np.maximum(1 - np.abs(BETAS - beta) / BETAS[1], 0)
     means, betas = _rising(rungs)
     slope, beyond = np.interp(beta, betas, np.gradient(means, betas)), np.mean(generated - rungs @ share)
     rows = {
-        name: Rows(clip["time"], beta + (clip["generated"] - clip["rungs"] @ share - beyond) / slope)
+        name: Rows(clip.time, beta + (clip.generated - clip.reference @ share - beyond) / slope)
         for name, clip in clips.items()
     }
     lines = [
@@ -121,8 +129,9 @@ def _pool_beta(clips: Mapping[str, Arrays]) -> Pooled:
 METRICS = (
     Metric(
         name="coarticulation_gap",
+        label="Coarticulation gap",
+        aspect="sync",
         summary="Real minus generated R_pw on the same tokens; positive is flatter than real",
-        unit="",
         direction="zero",
         inputs=(RealPath(), Tokens(GENERATED)),
         measure=_measure_gap,
@@ -131,8 +140,9 @@ METRICS = (
     ),
     Metric(
         name="beta_equivalent",
+        label="Fast lip motion kept",
+        aspect="sync",
         summary="The share of the real lips' fast motion that gives the generated R_pw; 1 is real",
-        unit="",
         direction="none",
         inputs=(RealPath(), Tokens(GENERATED)),
         measure=_measure_beta,

@@ -6,11 +6,11 @@ faceless frames, which would reward a system's worst failures; this shows them.
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE, Maybe
-from tfgeval.features.face.mesh import Mesh
-from tfgeval.features.timeline import Pairing, Times
+from tfgeval.features.face.mesh import FaceMeshes, Mesh
+from tfgeval.features.timeline import FramePairs, Pairing
 from tfgeval.metrics.base import Metric, Rows
 
 
@@ -28,19 +28,20 @@ def _covered(reference: Array | None, generated: Array) -> Array:
     return np.where(expected, np.asarray(generated, bool), np.nan)
 
 
-def _measure(made: Arrays, times: Arrays, real: Arrays | None, pairs: Arrays | None) -> Rows:
+def _measure(made: FaceMeshes, real: FaceMeshes | None, pairs: FramePairs | None) -> Rows:
     if real is None or pairs is None:
-        return Rows(times["time"], _covered(None, made["found"]))
-    return Rows(pairs["time"], _covered(real["found"][pairs["reference"]], made["found"][pairs["generated"]]))
+        return Rows(made.time, _covered(None, made.found))
+    return Rows(pairs.time, _covered(real.found[pairs.reference], made.found[pairs.generated]))
 
 
 METRICS = (
     Metric(
         name="face_coverage",
+        label="Face found",
+        aspect="picture",
         summary="Share of frames in which the generated face is found",
-        unit="",
         direction="higher",
-        inputs=(Mesh(GENERATED), Times(GENERATED), Maybe(Mesh(REFERENCE)), Maybe(Pairing())),
+        inputs=(Mesh(GENERATED), Maybe(Mesh(REFERENCE)), Maybe(Pairing())),
         measure=_measure,
         tolerance=0.01,
         bounds=(0, 1),

@@ -10,8 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
-from tfgeval.features.picture.embeddings import clip_sets, enough, on_generated_rows, set_inputs, set_sizes
+from tfgeval.arrays import Array
+from tfgeval.features.picture.embeddings import (
+    VectorSets,
+    clip_sets,
+    enough,
+    on_generated_rows,
+    set_inputs,
+    set_sizes,
+)
 from tfgeval.metrics.base import Metric, Pooled, Rows
 
 _BLOCK = 2048
@@ -66,16 +73,16 @@ def _distance(real: _Gaussian, made: _Gaussian) -> tuple[float, Array, Array]:
     return value, made.factor @ right[kept].T * scale, real.factor @ left[:, kept] * scale
 
 
-def _pool(clips: Mapping[str, Arrays]) -> Pooled:
+def _pool(clips: Mapping[str, VectorSets]) -> Pooled:
     sizes = set_sizes(clips)
-    real = _Gaussian.fit(lambda: (clip["reference"] for clip in clips.values()))
-    made = _Gaussian.fit(lambda: (clip["generated"] for clip in clips.values()))
+    real = _Gaussian.fit(lambda: (clip.reference for clip in clips.values()))
+    made = _Gaussian.fit(lambda: (clip.generated for clip in clips.values()))
     value, from_real, from_made = _distance(real, made)
     shares = {}
     for name, clip in clips.items():
-        of_real = real.influence(clip["reference"], made, from_real)
-        of_made = made.influence(clip["generated"], real, from_made)
-        shares[name] = clip["time"], on_generated_rows(clip, of_real, of_made, sizes)
+        of_real = real.influence(clip.reference, made, from_real)
+        of_made = made.influence(clip.generated, real, from_made)
+        shares[name] = clip.time, on_generated_rows(clip, of_real, of_made, sizes)
     centre = sum(share.sum() for _, share in shares.values()) / made.count
     return Pooled({name: Rows(time, value + share - centre) for name, (time, share) in shares.items()})
 
@@ -83,8 +90,9 @@ def _pool(clips: Mapping[str, Arrays]) -> Pooled:
 METRICS = [
     Metric(
         name=name,
+        label="FID" if network == "inception" else "FID (torchvision)",
+        aspect="picture",
         summary=f"Fréchet Inception distance, on {origin} Inception",
-        unit="",
         direction="lower",
         inputs=set_inputs(network),
         measure=clip_sets,

@@ -10,12 +10,11 @@ from functools import partial, reduce
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.features.base import GENERATED
 from tfgeval.features.face.landmarks import RIGID, Similarity, eye_distance, similarity_fit
-from tfgeval.features.face.mesh import Mesh
+from tfgeval.features.face.mesh import FaceMeshes, Mesh
 from tfgeval.features.face.stretches import stretches
-from tfgeval.features.timeline import Times
 from tfgeval.metrics.base import Metric, Rows
 
 SIGMA_SECONDS = 0.1
@@ -50,20 +49,22 @@ def _pose(points: Array) -> Similarity:
     return similarity_fit(points[0, RIGID], points[:, RIGID])
 
 
-def measure(quantity: Callable[[Array, Array], Array], mesh: Arrays, times: Arrays) -> Rows:
-    time = times["time"]
-    parts = stretches(time, mesh["found"])
-    values = [quantity(time[part], mesh["points"][part[0] : part[-1] + 1]) for part in parts]
+def measure(quantity: Callable[[Array, Array], Array], mesh: FaceMeshes) -> Rows:
+    time = mesh.time
+    parts = stretches(time, mesh.found)
+    values = [quantity(time[part], mesh.points[part[0] : part[-1] + 1]) for part in parts]
     return Rows(time[np.concatenate(parts)], np.concatenate(values))
 
 
 METRICS = tuple(
     Metric(
         name=name,
+        label=name.replace("_", " ").capitalize(),
+        aspect="motion",
         summary=summary,
         unit=unit,
         direction="reference",
-        inputs=(Mesh(GENERATED), Times(GENERATED)),
+        inputs=(Mesh(GENERATED),),
         measure=partial(measure, quantity),
         beside_reference=True,
         tolerance=tolerance,

@@ -7,11 +7,11 @@ mean of a clip's last quarter minus that of its first: negative when the likenes
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, REFERENCE, Maybe
+from tfgeval.features.base import GENERATED, REFERENCE, Maybe, Timed
 from tfgeval.features.face.embedding import FaceEmbedding
-from tfgeval.features.timeline import Pairing, Times
+from tfgeval.features.timeline import FramePairs, Pairing
 from tfgeval.figures import Line, Plot
 from tfgeval.metrics.base import Metric, Rows
 
@@ -25,23 +25,23 @@ def likeness(reference: Array, generated: Array) -> Array:
     return np.einsum("ij,j->i", generated, centre / np.linalg.norm(centre))
 
 
-def measure(reference: Arrays, generated: Arrays, times: Arrays, pairing: Arrays | None) -> Rows:
-    real, made = reference["vector"], generated["vector"]
+def measure(reference: Timed, generated: Timed, pairing: FramePairs | None) -> Rows:
+    real, made = reference.value, generated.value
     for side, vectors in ((REFERENCE, real), (GENERATED, made)):
         if np.isnan(vectors[:, 0]).all():
             raise Unmeasurable(f"no face was found in the {side} clip")
     if pairing is None or len(real) == 1:
-        time, cosine = times["time"], likeness(real, made)
+        time, cosine = generated.time, likeness(real, made)
     else:
-        time = pairing["time"]
-        cosine = np.einsum("ij,ij->i", real[pairing["reference"]], made[pairing["generated"]], dtype=float)
+        time = pairing.time
+        cosine = np.einsum("ij,ij->i", real[pairing.reference], made[pairing.generated], dtype=float)
     if not (shown := np.isfinite(cosine)).any():
         raise Unmeasurable("no frame shows a face in both clips")
     return Rows(time[shown], cosine[shown].clip(-1, 1))
 
 
-def measure_drift(reference: Arrays, generated: Arrays, times: Arrays, pairing: Arrays | None) -> Rows:
-    rows = measure(reference, generated, times, pairing)
+def measure_drift(reference: Timed, generated: Timed, pairing: FramePairs | None) -> Rows:
+    rows = measure(reference, generated, pairing)
     start, end = rows.time[[0, -1]]
     if end - start < DRIFT_SECONDS:
         raise Unmeasurable(f"the face shows for under {DRIFT_SECONDS:g} s, too short for a drift")
@@ -63,13 +63,15 @@ def measure_drift(reference: Arrays, generated: Arrays, times: Arrays, pairing: 
     return Rows(np.zeros(1), np.array([last - first]), figures=[plot])
 
 
-def _pair(name: str, label: str, reference: FaceEmbedding) -> tuple[Metric, Metric]:
-    inputs = (reference, FaceEmbedding(GENERATED, reference.network), Times(GENERATED), Maybe(Pairing()))
+def _pair(name: str, label: str, network: str, reference: FaceEmbedding) -> tuple[Metric, Metric]:
+    inputs = (reference, FaceEmbedding(GENERATED, reference.network), Maybe(Pairing()))
     return (
         Metric(
             name=name,
-            summary=f"Likeness to the real face, by {label}",
-            unit="",
+            label=label,
+            aliases=("csim", "id_sim") if name == "identity" else (),
+            aspect="identity",
+            summary=f"Likeness to the real face, by {network}",
             direction="higher",
             inputs=inputs,
             measure=measure,
@@ -78,8 +80,9 @@ def _pair(name: str, label: str, reference: FaceEmbedding) -> tuple[Metric, Metr
         ),
         Metric(
             name=f"{name}_drift",
+            label=f"{label} drift",
+            aspect="identity",
             summary=f"Change in {name} from a clip's first quarter to its last",
-            unit="",
             direction="zero",
             inputs=inputs,
             measure=measure_drift,
@@ -90,6 +93,6 @@ def _pair(name: str, label: str, reference: FaceEmbedding) -> tuple[Metric, Metr
 
 
 METRICS = (
-    *_pair("identity", "ArcFace (non-commercial weights)", FaceEmbedding(REFERENCE, "arcface")),
-    *_pair("identity_dino", "DINOv2", FaceEmbedding(REFERENCE, "dinov2")),
+    *_pair("identity", "CSIM", "ArcFace (non-commercial weights)", FaceEmbedding(REFERENCE, "arcface")),
+    *_pair("identity_dino", "CSIM (DINOv2)", "DINOv2", FaceEmbedding(REFERENCE, "dinov2")),
 )

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
-from tfgeval.features.picture.embeddings import clip_sets, enough, on_generated_rows, set_inputs
+from tfgeval.arrays import Array
+from tfgeval.features.picture.embeddings import VectorSets, clip_sets, enough, on_generated_rows, set_inputs
 from tfgeval.metrics.base import Metric, Pooled, Rows
 
 BLOCK = 4000
@@ -43,23 +43,25 @@ def _with_the_rest(vectors: Array) -> Array:
     return (kernel.sum(axis=1) - kernel.diagonal()) / (len(vectors) - 1)
 
 
-def _pool(clips: Mapping[str, Arrays]) -> Pooled:
-    sides = ("reference", "generated")
-    of_real, of_made = _shares(*(np.concatenate([clip[side] for clip in clips.values()]) for side in sides))
+def _pool(clips: Mapping[str, VectorSets]) -> Pooled:
+    real = np.concatenate([clip.reference for clip in clips.values()])
+    made = np.concatenate([clip.generated for clip in clips.values()])
+    of_real, of_made = _shares(real, made)
     value, sizes = of_real.mean() + of_made.mean(), (len(of_real), len(of_made))
     rows = {}
     for name, clip in clips.items():
-        real, of_real = np.split(of_real, [len(clip["reference"])])
-        made, of_made = np.split(of_made, [len(clip["generated"])])
-        rows[name] = Rows(clip["time"], 2 * on_generated_rows(clip, real, made, sizes) - value)
+        real, of_real = np.split(of_real, [len(clip.reference)])
+        made, of_made = np.split(of_made, [len(clip.generated)])
+        rows[name] = Rows(clip.time, 2 * on_generated_rows(clip, real, made, sizes) - value)
     return Pooled(rows)
 
 
 METRICS = [
     Metric(
         name=name,
+        label="KID" if network == "inception" else "KID (torchvision)",
+        aspect="picture",
         summary=f"Kernel Inception distance, on {origin} Inception",
-        unit="",
         direction="lower",
         inputs=set_inputs(network),
         measure=clip_sets,

@@ -4,17 +4,15 @@ It is in percent of the eye distance, after a zero-phase Butterworth filter. The
 of it, and a higher frame rate holds more of that, so read it beside the reference's.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, Context, Feature, Side
-from tfgeval.features.lips.motion import Lips, path_of, require_video
+from tfgeval.features.base import GENERATED, Feature, Side, Timed
+from tfgeval.features.lips.motion import LipMotion, Lips
 from tfgeval.features.track import Track
 from tfgeval.metrics.base import Metric, Rows
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 CUT_OFF = 9.0
 LOWEST_RATE = 20.0
@@ -38,30 +36,31 @@ def lip_jitter(path: Track) -> Array:
     return np.mean([np.linalg.norm(Track(p, path.rate).by_run(fast).values, axis=1) for p in points], axis=0)
 
 
-@dataclass(frozen=True)
-class Jitter(Feature):
+class Jitter(Feature[Timed]):
     """Cached, because loading the filter would be half of a warm run."""
 
+    id = "jitter"
     side: Side
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    def inputs(self) -> tuple[Feature, ...]:
         return (Lips(self.side),)
 
-    def compute(self, context: Context, lips: Arrays) -> Arrays:
-        require_video(lips)
-        path = path_of(lips)
-        return {"time": path.time, "jitter": lip_jitter(path)}
+    def compute(self, runtime: Runtime, lips: LipMotion) -> Timed:
+        lips.require_video()
+        return Timed(lips.path.time, lip_jitter(lips.path))
 
 
-def _measure(found: Arrays) -> Rows:
-    if np.isnan(found["jitter"]).all():
+def _measure(found: Timed) -> Rows:
+    if np.isnan(found.value).all():
         raise Unmeasurable(f"the face never shows for {FEWEST_FRAMES} frames in a row")
-    return Rows(found["time"], 100 * found["jitter"])
+    return Rows(found.time, 100 * found.value)
 
 
 METRICS = (
     Metric(
         name="lip_jitter",
+        label="Lip jitter",
+        aspect="motion",
         summary="Lip motion too fast for speech, in percent of the eye distance",
         unit="%",
         direction="lower",

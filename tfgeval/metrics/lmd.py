@@ -10,13 +10,13 @@ from functools import partial
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE
 from tfgeval.features.face.fan_points import FanPoints
 from tfgeval.features.face.landmarks import LIPS, eye_distance
-from tfgeval.features.face.mesh import Mesh
-from tfgeval.features.timeline import Pairing
+from tfgeval.features.face.mesh import FaceMeshes, Mesh
+from tfgeval.features.timeline import FramePairs, Pairing
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.networks import fan
 
@@ -49,43 +49,52 @@ def _checked(reference: Array, generated: Array, *dimensions: int) -> tuple[Arra
     return reference, generated
 
 
-def _lmd_fan(reference: Array, generated: Array) -> Array:
-    return lmd(reference[:, fan.LIPS], generated[:, fan.LIPS])
+def _by_fan(pairs: FramePairs, real: Array, made: Array) -> Rows:
+    return _rows(pairs, lmd(real[pairs.reference][:, fan.LIPS], made[pairs.generated][:, fan.LIPS]))
 
 
-def _measure(distance: Callable[[Array, Array], Array], pairs: Arrays, real: Arrays, made: Arrays) -> Rows:
-    value = distance(real["points"][pairs["reference"]], made["points"][pairs["generated"]])
+def _by_mesh(
+    distance: Callable[[Array, Array], Array], pairs: FramePairs, real: FaceMeshes, made: FaceMeshes
+) -> Rows:
+    return _rows(pairs, distance(real.points[pairs.reference], made.points[pairs.generated]))
+
+
+def _rows(pairs: FramePairs, value: Array) -> Rows:
     if np.isnan(value).all():
         raise Unmeasurable("no frame shows a face in both the reference and the generated clip")
-    return Rows(pairs["time"], value)
+    return Rows(pairs.time, value)
 
 
-_metric = partial(Metric, direction="lower", bounds=(0, None), relative_tolerance=0.05)
+_metric = partial(Metric, aspect="sync", direction="lower", bounds=(0, None), relative_tolerance=0.05)
 _MESHES = (Pairing(), Mesh(REFERENCE), Mesh(GENERATED))
 
 METRICS = (
     _metric(
         name="lmd",
+        label="LMD",
+        aliases=("m_lmd",),
         summary="Lip landmark distance, by FAN",
         unit="px",
         inputs=(Pairing(), FanPoints(REFERENCE), FanPoints(GENERATED)),
-        measure=partial(_measure, _lmd_fan),
+        measure=_by_fan,
         tolerance=0.1,
     ),
     _metric(
         name="lmd_mesh",
+        label="LMD (mesh)",
         summary="Lip landmark distance, by the face mesh",
         unit="px",
         inputs=_MESHES,
-        measure=partial(_measure, lmd_mesh),
+        measure=partial(_by_mesh, lmd_mesh),
         tolerance=0.1,
     ),
     _metric(
         name="lmd_mesh_norm",
+        label="LMD (mesh, relative)",
         summary="Lip landmark distance, relative to the distance between the eye corners",
         unit="%",
         inputs=_MESHES,
-        measure=partial(_measure, lmd_mesh_norm),
+        measure=partial(_by_mesh, lmd_mesh_norm),
         tolerance=0.1,
     ),
 )

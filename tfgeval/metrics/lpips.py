@@ -1,12 +1,12 @@
 """Learned perceptual distance (LPIPS 0.1) on RGB in [-1, 1], without resizing, per frame, then the mean."""
 
-from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
-from tfgeval.arrays import Arrays, Image
+from tfgeval.arrays import Image
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import Context, PairFeature, Pairs
+from tfgeval.features.base import Option, PairFeature, Pairs, Timed
 from tfgeval.features.picture.regions import check_pictures
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.networks.lpips import NETWORKS, SMALLEST_SIDE, WEIGHTS, Trunk
@@ -26,38 +26,37 @@ def _check_size(picture: Image, trunk: Trunk) -> None:
         raise Unmeasurable(f"the picture is under {SMALLEST_SIDE[trunk]} pixels a side, too small for LPIPS")
 
 
-@dataclass(frozen=True)
-class Lpips(PairFeature):
+class Lpips(PairFeature[Timed]):
+    id = "lpips"
     trunk: Trunk
+    vgg_stride: Option[int | None] = None
 
-    def weights(self, options: Options) -> tuple[str, ...]:
+    def configured(self, options: Options) -> Self:
+        return super().configured(options) if self.trunk == "vgg" else self
+
+    def weights(self) -> tuple[str, ...]:
         return (WEIGHTS[self.trunk],)
 
-    def settings(self, options: Options) -> tuple[str, ...]:
-        return ("vgg_stride",) if self.trunk == "vgg" else ()
-
-    def extract(self, context: Context, pairs: Pairs) -> Arrays:
+    def extract(self, runtime: Runtime, pairs: Pairs) -> Timed | None:
         _check_size(pairs.reference.pixels[0], self.trunk)
-        stride = context.options.vgg_stride if self.trunk == "vgg" else 1
-        taken = np.flatnonzero(pairs.index % stride == 0)
+        taken = np.flatnonzero(pairs.index % (self.vgg_stride or 1) == 0)
         if not len(taken):
-            return {}
+            return None
         pictures = ([side.pixels[number] for number in taken] for side in (pairs.reference, pairs.generated))
-        return {
-            "time": pairs.time[taken],
-            "distance": context.runtime.run(NETWORKS[self.trunk], *pictures)[0],
-        }
+        return Timed(pairs.time[taken], runtime.run(NETWORKS[self.trunk], *pictures)[0])
 
 
 _FORMS: dict[str, tuple[Trunk, str]] = {"lpips": ("alex", "AlexNet"), "lpips_vgg": ("vgg", "VGG16")}
 METRICS = [
     Metric(
         name=name,
+        label="LPIPS" if trunk == "alex" else "LPIPS (VGG)",
+        aliases=(f"lpips_{trunk}",),
+        aspect="picture",
         summary=f"Learned perceptual distance, on {network}",
-        unit="",
         direction="lower",
         inputs=(Lpips(trunk),),
-        measure=lambda found: Rows(found["time"], found["distance"]),
+        measure=lambda found: Rows(found.time, found.value),
         tolerance=0.002,
         relative_tolerance=0.05,
         bounds=(0, None),

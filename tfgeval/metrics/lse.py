@@ -12,9 +12,9 @@ from functools import partial
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.features.base import GENERATED
-from tfgeval.features.syncnet.distances import SyncDistances
+from tfgeval.features.syncnet.distances import SyncDistances, WindowDistances
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.networks.syncnet import FPS, SHIFTS, WINDOW, shift_distances
 from tfgeval.notices import Notice
@@ -53,22 +53,22 @@ def _offset(distances: Array) -> Array:
     return np.full(len(distances), SHIFTS[_ranked(distances)[0]] * 1000 / FPS)
 
 
-def _measure(per_window: Callable[[Array], Array], windows: Arrays) -> Rows:
-    starts = np.flatnonzero(np.diff(windows["track"])) + 1
-    value = np.concatenate([per_window(track) for track in np.split(windows["distances"], starts)])
+def _measure(per_window: Callable[[Array], Array], windows: WindowDistances) -> Rows:
+    starts = np.flatnonzero(np.diff(windows.track)) + 1
+    value = np.concatenate([per_window(track) for track in np.split(windows.distances, starts)])
     weight = np.full(len(value), 1 / len(value))
-    return Rows(windows["tick"] / FPS, value, weight, notices=list(_notices(windows)))
+    return Rows(windows.tick / FPS, value, weight, notices=list(_notices(windows)))
 
 
-def _notices(windows: Arrays) -> Iterator[Notice]:
-    lengths = np.unique(windows["track"], return_counts=True)[1] + WINDOW
-    if lengths.sum() < LEAST_SHARE_SCORED * windows["ticks"][0]:
+def _notices(windows: WindowDistances) -> Iterator[Notice]:
+    lengths = np.unique(windows.track, return_counts=True)[1] + WINDOW
+    if lengths.sum() < LEAST_SHARE_SCORED * windows.ticks:
         yield Notice(
             code="syncnet_partial",
-            message=f"SyncNet scored {lengths.sum()} of {windows['ticks'][0]} frames; "
+            message=f"SyncNet scored {lengths.sum()} of {windows.ticks} frames; "
             "the others lack a steady face or sound.",
         )
-    size = windows["face_size"].mean()
+    size = windows.face_size.mean()
     if np.isnan(size):  # the route for crops has no lower limits
         return
     if lengths.min() <= UPSTREAM_FEWEST_FRAMES:
@@ -85,13 +85,14 @@ def _notices(windows: Arrays) -> Iterator[Notice]:
         )
 
 
-_metric = partial(Metric, inputs=(SyncDistances(GENERATED),), beside_reference=True)
+_metric = partial(Metric, aspect="sync", inputs=(SyncDistances(GENERATED),), beside_reference=True)
 
 METRICS = (
     _metric(
         name="lse_c",
+        label="Sync-C",
+        aliases=("sync_c", "sync_conf", "avconf"),
         summary="SyncNet's confidence that lips and sound belong together",
-        unit="",
         direction="higher",
         measure=partial(_measure, _confidence),
         tolerance=0.2,
@@ -99,8 +100,9 @@ METRICS = (
     ),
     _metric(
         name="lse_d",
+        label="Sync-D",
+        aliases=("sync_d", "sync_dist"),
         summary="SyncNet's distance between lips and sound at the best shift",
-        unit="",
         direction="lower",
         measure=partial(_measure, _distance),
         tolerance=0.2,
@@ -108,6 +110,7 @@ METRICS = (
     ),
     _metric(
         name="lse_offset",
+        label="SyncNet offset",
         summary="How late the sound is, by SyncNet",
         unit="ms",
         direction="zero",

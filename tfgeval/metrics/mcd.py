@@ -6,9 +6,8 @@ time warping. Silence is dropped first. Neither volume nor timing counts; the wo
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
-from tfgeval.features.base import GENERATED, REFERENCE
-from tfgeval.features.speech.cepstra import Cepstra, SameWords
+from tfgeval.arrays import Array
+from tfgeval.features.speech.cepstra import BothCepstra, SameWords
 from tfgeval.metrics.base import Metric, Rows
 
 DECIBELS = 10 / np.log(10) * np.sqrt(2)
@@ -23,10 +22,10 @@ def distortion(reference: Array, generated: Array) -> tuple[Array, Array]:
     return rows, DECIBELS * np.linalg.norm(reference[rows] - generated[columns], axis=1).astype(float)
 
 
-def measure(_same_words: Arrays, reference: Arrays, generated: Arrays) -> Rows:
+def measure(cepstra: BothCepstra) -> Rows:
     """Rows are on the reference's clock, which is the one that two systems share."""
-    index, decibels = distortion(reference["cepstra"], generated["cepstra"])
-    slots, row = np.unique(reference["time"][index] // ROW_SECONDS, return_inverse=True)
+    index, decibels = distortion(cepstra.reference.value, cepstra.generated.value)
+    slots, row = np.unique(cepstra.reference.time[index] // ROW_SECONDS, return_inverse=True)
     weight = np.bincount(row)
     return Rows(slots * ROW_SECONDS, np.bincount(row, decibels) / weight, weight)
 
@@ -34,10 +33,12 @@ def measure(_same_words: Arrays, reference: Arrays, generated: Arrays) -> Rows:
 METRICS = (
     Metric(
         name="mcd",
+        label="MCD",
+        aspect="voice",
         summary="Mel-cepstral distortion of the generated speech",
         unit="dB",
         direction="lower",
-        inputs=(SameWords(), Cepstra(REFERENCE), Cepstra(GENERATED)),
+        inputs=(SameWords(),),
         measure=measure,
         tolerance=0.1,
         bounds=(0, None),

@@ -7,10 +7,10 @@ and 32 frequencies. Over-smoothed speech lacks the fast modulations.
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE
-from tfgeval.features.speech.cepstra import STEP_SECONDS, Cepstra, SameWords
+from tfgeval.features.speech.cepstra import STEP_SECONDS, BothCepstra, SameWords
 from tfgeval.figures import Line, Plot
 from tfgeval.metrics.base import Metric, Rows
 
@@ -30,8 +30,8 @@ def modulation_spectrum(cepstra: Array) -> Array:
     return np.array(spectra)
 
 
-def measure(_same_words: Arrays, reference: Arrays, generated: Arrays) -> Rows:
-    real, made = modulation_spectrum(reference["cepstra"]), modulation_spectrum(generated["cepstra"])
+def measure(cepstra: BothCepstra) -> Rows:
+    real, made = modulation_spectrum(cepstra.reference.value), modulation_spectrum(cepstra.generated.value)
     hertz = np.fft.rfftfreq(STRETCH, STEP_SECONDS)[1:].tolist()
     plot = Plot(
         title="Modulation spectrum, mean of the cepstral tracks",
@@ -48,10 +48,12 @@ def measure(_same_words: Arrays, reference: Arrays, generated: Arrays) -> Rows:
 METRICS = (
     Metric(
         name="msd",
+        label="MSD",
+        aspect="voice",
         summary="Modulation spectrum distance of the generated speech",
         unit="dB",
         direction="lower",
-        inputs=(SameWords(), Cepstra(REFERENCE), Cepstra(GENERATED)),
+        inputs=(SameWords(),),
         measure=measure,
         tolerance=0.1,
         bounds=(0, None),

@@ -1,7 +1,6 @@
 """Peak signal-to-noise ratio: 10 log10(255^2 / MSE) over RGB, per frame, then the mean. Capped at 100 dB."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -20,8 +19,9 @@ def psnr(reference: Image, generated: Image) -> float:
     return min(CAP, 10 * math.log10(255**2 / error)) if error else CAP
 
 
-@dataclass(frozen=True)
 class Psnr(RegionScore):
+    id = "psnr"
+
     def score(self, reference: Image, generated: Image) -> float:
         return psnr(reference, generated)
 
@@ -29,6 +29,8 @@ class Psnr(RegionScore):
 METRICS = [
     Metric(
         name=f"psnr{ending}",
+        label=f"PSNR{ending.replace('_', ' ')}",
+        aspect="picture",
         summary=f"Peak signal-to-noise ratio in {where}",
         unit="dB",
         direction="higher",

@@ -9,13 +9,13 @@ from functools import partial
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
-from tfgeval.features.lips.motion import Lips, measures_of
+from tfgeval.features.lips.motion import LipMotion, Lips
 from tfgeval.features.lips.tokens import LIP_SIGMA
 from tfgeval.features.speech.acoustics import STEP
-from tfgeval.features.speech.cues import Cues
+from tfgeval.features.speech.cues import Cues, SoundCues
 from tfgeval.features.track import Track
 from tfgeval.metrics.base import Metric, Rows
 
@@ -40,18 +40,19 @@ def in_pauses(quiet: Array, time: Array, values: Array) -> Rows:
     return Rows(time[kept], 100 * values[kept])
 
 
-def _motion(lips: Arrays, cues: Arrays) -> Rows:
-    shape = measures_of(lips, "height", "width")
-    return in_pauses(cues["quiet"], shape.time, speed(shape))
+def _motion(lips: LipMotion, cues: SoundCues) -> Rows:
+    shape = lips.measures("height", "width")
+    return in_pauses(cues.quiet, shape.time, speed(shape))
 
 
-def _opening(lips: Arrays, cues: Arrays) -> Rows:
-    gap = measures_of(lips, "gap")
-    return in_pauses(cues["quiet"], gap.time, np.maximum(gap.values[:, 0], 0))
+def _opening(lips: LipMotion, cues: SoundCues) -> Rows:
+    gap = lips.measures("gap")
+    return in_pauses(cues.quiet, gap.time, np.maximum(gap.values[:, 0], 0))
 
 
 _in_silence = partial(
     Metric,
+    aspect="sync",
     direction="lower",
     inputs=(Lips(GENERATED), Cues(GENERATED)),
     beside_reference=True,
@@ -63,6 +64,7 @@ _in_silence = partial(
 METRICS = (
     _in_silence(
         name="silence_motion",
+        label="Motion in pauses",
         summary="Speed of the mouth in pauses",
         unit="%/s",
         measure=_motion,
@@ -70,6 +72,7 @@ METRICS = (
     ),
     _in_silence(
         name="silence_opening",
+        label="Opening in pauses",
         summary="Gap between the lips in pauses",
         unit="%",
         measure=_opening,

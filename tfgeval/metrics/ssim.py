@@ -4,7 +4,6 @@ An 11x11 Gaussian window of sigma 1.5, population variances, the 5 px border lef
 three channels: scikit-image with `gaussian_weights=True, use_sample_covariance=False`.
 """
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -26,8 +25,8 @@ def ssim(reference: Image, generated: Image) -> float:
     return mean_ssim(*(np.ascontiguousarray(side).reshape(len(side), -1) for side in (reference, generated)))
 
 
-@dataclass(frozen=True)
 class Ssim(RegionScore):
+    id = "ssim"
     smallest_side: ClassVar[int] = WINDOW
 
     def score(self, reference: Image, generated: Image) -> float:
@@ -37,8 +36,9 @@ class Ssim(RegionScore):
 METRICS = [
     Metric(
         name=f"ssim{ending}",
+        label=f"SSIM{ending.replace('_', ' ')}",
+        aspect="picture",
         summary=f"Structural similarity in {where}",
-        unit="",
         direction="higher",
         inputs=(Ssim(region),),
         measure=lambda scores: Rows(*region_rows(scores)),

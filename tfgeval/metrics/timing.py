@@ -12,7 +12,6 @@ from typing import Any
 
 from tfgeval.documents import read_document
 from tfgeval.errors import InputError, Unmeasurable
-from tfgeval.features.inputs import Timing
 from tfgeval.metrics.base import Metric, Reported
 from tfgeval.tables import column_key
 
@@ -24,12 +23,22 @@ _UNITS: dict[str, dict[str, float]] = {
     "MB": {"mb": 1, "gb": 1000, "mib": 1.048576, "gib": 1073.741824},
 }
 _FIGURES = {
-    "fps": ("Frames a second in the steady state", "fps", ("fps",)),
-    "latency": ("Median time from audio in to frame out", "ms", ("latency_median", "latency", "latency_p50")),
-    "latency_first": ("Time to the first frame", "ms", ("latency_first", "latency_first_frame")),
-    "latency_p95": ("95th percentile of the latency", "ms", ("latency_p95",)),
-    "train_time": ("Training time", "s", ("train_time", "training_time")),
-    "peak_memory": ("Peak memory", "MB", ("peak_memory",)),
+    "fps": ("FPS", "Frames a second in the steady state", "fps", ("fps",)),
+    "latency": (
+        "Latency",
+        "Median time from audio in to frame out",
+        "ms",
+        ("latency_median", "latency", "latency_p50"),
+    ),
+    "latency_first": (
+        "First frame",
+        "Time to the first frame",
+        "ms",
+        ("latency_first", "latency_first_frame"),
+    ),
+    "latency_p95": ("Latency (95%)", "95th percentile of the latency", "ms", ("latency_p95",)),
+    "train_time": ("Training time", "Training time", "s", ("train_time", "training_time")),
+    "peak_memory": ("Peak memory", "Peak memory", "MB", ("peak_memory",)),
 }
 
 
@@ -81,15 +90,16 @@ def _conditions(entries: dict[str, Any]) -> str:
 METRICS = [
     Metric(
         name=name,
+        label=label,
+        aspect="timing",
         summary=summary,
         unit=unit,
         direction="higher" if name == "fps" else "lower",
-        inputs=(Timing(),),
         measure=partial(_reported, unit, stems),
         per_run=True,
         relative_tolerance=0.2,
         bounds=(0, None),
         digits=1,
     )
-    for name, (summary, unit, stems) in _FIGURES.items()
+    for name, (label, summary, unit, stems) in _FIGURES.items()
 ]

@@ -7,22 +7,27 @@ template; reference minus generated, then the mean over vertices and over clips.
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.meshes.vertex_errors import LENGTH_RATIO, LipErrors, UpperDynamics
+from tfgeval.features.meshes.vertex_errors import (
+    LENGTH_RATIO,
+    Dynamics,
+    LipErrorRows,
+    LipErrors,
+    UpperDynamics,
+)
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.notices import Notice
 
 
-def measure_lips(errors: Arrays) -> Rows:
-    return Rows(errors["time"], errors["error"], notices=_lengths(errors["frames"]))
+def measure_lips(errors: LipErrorRows) -> Rows:
+    return Rows(errors.time, errors.error, notices=_lengths(errors.frames))
 
 
-def measure_dynamics(upper: Arrays) -> Rows:
-    if upper["frames"].min() < 2:
+def measure_dynamics(upper: Dynamics) -> Rows:
+    if upper.frames.min() < 2:
         raise Unmeasurable("one frame shows no motion")
-    real, made = upper["dynamics"]
-    return Rows(np.zeros(1), np.array([real - made]), notices=_lengths(upper["frames"]))
+    return Rows(np.zeros(1), np.array([upper.reference - upper.generated]), notices=_lengths(upper.frames))
 
 
 def _lengths(frames: Array) -> list[Notice]:
@@ -38,6 +43,8 @@ def _lengths(frames: Array) -> list[Notice]:
 METRICS = (
     Metric(
         name="lve",
+        label="LVE",
+        aspect="sync",
         summary="Lip vertex error: the largest squared error in each frame",
         unit="unit²",
         direction="lower",
@@ -49,6 +56,8 @@ METRICS = (
     ),
     Metric(
         name="fdd",
+        label="FDD",
+        aspect="motion",
         summary="Upper-face dynamics deviation: reference minus generated",
         unit="unit²",
         direction="zero",

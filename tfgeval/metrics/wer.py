@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.features.speech.recognition import Heard, Written
 from tfgeval.figures import Table
 from tfgeval.metrics.base import Metric, Rows
@@ -25,8 +25,8 @@ def word_errors(written: Sequence[str] | Array, heard: Sequence[str] | Array) ->
     return int(costs[-1])
 
 
-def measure(written: Arrays, heard: Arrays) -> Rows:
-    words = {"transcript": written["words"], "heard": heard["words"]}
+def measure(written: Array, heard: Array) -> Rows:
+    words = {"transcript": written, "heard": heard}
     table = Table(
         title="What the recogniser heard",
         columns=["source", "words"],
@@ -35,13 +35,15 @@ def measure(written: Arrays, heard: Arrays) -> Rows:
             for key, said in words.items()
         ],
     )
-    count = np.array([len(written["words"])])
+    count = np.array([len(written)])
     return Rows(np.zeros(1), 100 * word_errors(*words.values()) / count, count, figures=[table])
 
 
 METRICS = (
     Metric(
         name="wer",
+        label="WER",
+        aspect="voice",
         summary="Word error rate of the generated speech, by wav2vec2",
         unit="%",
         direction="lower",

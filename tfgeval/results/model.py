@@ -26,7 +26,7 @@ class MetricResult(Score):
         """Fill in what release 0.1.0 did not store, and the direction where it rewarded keeping still."""
         if self.summary:
             return
-        from tfgeval.metrics import catalogue
+        from tfgeval.metrics.catalogue import catalogue
 
         if metric := catalogue().get(name):
             self.summary, self.label, self.aspect = metric.summary, metric.label, metric.aspect
@@ -50,6 +50,7 @@ class ClipResult(Stored):
     frames: int = Field(description="Frames scored: the pairs, else the generated clip's frames.")
     metrics: dict[str, float | None] = Field({})
     reasons: dict[str, str] = Field({}, description="Why a metric is null for this clip.")
+    reference_metrics: dict[str, float] = Field({}, description="The real clip's own values.")
     group: str | None = None
     generated: Media | None = None
     reference: Media | None = None

@@ -5,12 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from tfgeval.arrays import Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
-from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, Side
-from tfgeval.features.inputs import SamePerformance, Sidecar
+from tfgeval.features.base import GENERATED, REFERENCE, Feature, Option, Side, Timed
+from tfgeval.features.facts import SAME_SPEECH, Fact
+from tfgeval.features.inputs import Sidecar
 from tfgeval.media.probe import DEFAULT_RATE
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 from tfgeval.tables import TableLine, read_table
 
 UPPER = (1, 2, 4, 5, 6, 7, 9, 45)
@@ -22,19 +23,27 @@ _TRUTH = {"true": 1.0, "false": 0.0}
 
 
 @dataclass(frozen=True)
-class ActionUnits(Feature):
-    """`frame` (from 0), `stamp` (seconds) and `intensity` (n, 17) ordered as `UNITS`, NaN if untracked."""
+class Intensities:
+    frame: Array
+    """Counted from 0."""
+    stamp: Array
+    """Seconds."""
+    intensity: Array
+    """Frames x `UNITS`, NaN where tracking failed."""
 
+
+class ActionUnits(Feature[Intensities]):
+    id = "actionunits"
     side: Side
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    def inputs(self) -> tuple[Feature, ...]:
         return (Sidecar(self.side, ".csv"),)
 
-    def compute(self, context: Context, path: Path) -> Arrays:
+    def compute(self, runtime: Runtime, path: Path) -> Intensities:
         return read_openface(path)
 
 
-def read_openface(path: Path) -> Arrays:
+def read_openface(path: Path) -> Intensities:
     records: dict[float, list[float]] = {}
     for row in read_table(path, ("frame", "success", *COLUMNS), optional=("timestamp",)):
         if (frame := row.number("frame")) in records:
@@ -44,7 +53,7 @@ def read_openface(path: Path) -> Arrays:
     if not records:
         raise InputError(f"{path} has a header but no frames. Run OpenFace's FeatureExtraction again.")
     table = np.array([records[frame] for frame in sorted(records)])
-    return {"frame": table[:, 0] - min(table[0, 0], 0), "stamp": table[:, 1], "intensity": table[:, 2:]}
+    return Intensities(table[:, 0] - min(table[0, 0], 0), table[:, 1], table[:, 2:])
 
 
 def _intensities(row: TableLine) -> list[float]:
@@ -58,35 +67,35 @@ def _intensities(row: TableLine) -> list[float]:
     return values
 
 
-@dataclass(frozen=True)
-class ActionUnitErrors(Feature):
-    """`time`, and the `squared` error (n, 17) of each generated frame that is tracked on both sides."""
+class ActionUnitErrors(Feature[Timed]):
+    """The squared error of each unit, in each generated frame that is tracked on both sides."""
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return SamePerformance(), ActionUnits(REFERENCE), ActionUnits(GENERATED)
+    id = "actionuniterrors"
+    shift: Option[int] = 0
+    fps: Option[float | None] = None
 
-    def settings(self, options: Options) -> tuple[str, ...]:
-        return ("shift", "fps")
+    def requires(self) -> tuple[Fact, ...]:
+        return (SAME_SPEECH,)
 
-    def compute(self, context: Context, _same: bool, reference: Arrays, generated: Arrays) -> Arrays:
+    def inputs(self) -> tuple[Feature, ...]:
+        return ActionUnits(REFERENCE), ActionUnits(GENERATED)
+
+    def compute(self, runtime: Runtime, reference: Intensities, generated: Intensities) -> Timed:
         rates = stated_rate(reference), stated_rate(generated)
-        rate = rates[1] or rates[0] or context.options.fps or DEFAULT_RATE
+        rate = rates[1] or rates[0] or self.fps or DEFAULT_RATE
         ratio = (rates[0] or rate) / rate
-        slack = 0.002 / max(
-            min(reference["stamp"][-1], generated["stamp"][-1]), 0.01
-        )  # stamps are in whole ms
-        wanted = (
-            np.rint(generated["frame"] * (1 if abs(ratio - 1) < slack else ratio)) + context.options.shift
-        )
-        place = np.searchsorted(reference["frame"], wanted).clip(max=len(reference["frame"]) - 1)
-        squared = (reference["intensity"][place] - generated["intensity"]) ** 2
-        kept = (reference["frame"][place] == wanted) & np.isfinite(squared[:, 0])
+        seconds = max(min(reference.stamp[-1], generated.stamp[-1]), 0.01)
+        slack = 0.002 / seconds  # stamps are in whole ms
+        wanted = np.rint(generated.frame * (1 if abs(ratio - 1) < slack else ratio)) + self.shift
+        place = np.searchsorted(reference.frame, wanted).clip(max=len(reference.frame) - 1)
+        squared = (reference.intensity[place] - generated.intensity) ** 2
+        kept = (reference.frame[place] == wanted) & np.isfinite(squared[:, 0])
         if not kept.any():
             raise Unmeasurable("OpenFace tracked no frame in both clips")
-        return {"time": generated["frame"][kept] / rate, "squared": squared[kept]}
+        return Timed(generated.frame[kept] / rate, squared[kept])
 
 
-def stated_rate(units: Arrays) -> float | None:
+def stated_rate(units: Intensities) -> float | None:
     """Frames per second. OpenFace stamps every frame of an image folder with 0."""
-    seconds = units["stamp"][-1] - units["stamp"][0]
-    return float((units["frame"][-1] - units["frame"][0]) / seconds) if seconds > 0 else None
+    seconds = units.stamp[-1] - units.stamp[0]
+    return float((units.frame[-1] - units.frame[0]) / seconds) if seconds > 0 else None

@@ -1,43 +1,42 @@
 """A unit vector for the aligned face of every frame."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays, Image
-from tfgeval.features.base import Context, Feature, FrameFeature, Frames
+from tfgeval.arrays import Array, Image
+from tfgeval.features.base import Feature, FrameFeature, Frames, Timed
 from tfgeval.features.face.landmarks import similarity_fit
-from tfgeval.features.face.mesh import Mesh
+from tfgeval.features.face.mesh import FaceMeshes, Mesh
 from tfgeval.networks import arcface, dinov2
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 FIVE_POINTS = np.array([(33, 133), (362, 263), (1, 1), (61, 61), (291, 291)])
 """Each point of the template lies midway between two of the mesh. Irises would move with the gaze."""
 
 
-@dataclass(frozen=True)
-class FaceEmbedding(FrameFeature):
-    """`vector`: n x 512 for ArcFace or n x 384 for DINOv2, NaN where no face shows."""
+class FaceEmbedding(FrameFeature[Timed]):
+    """512 numbers a frame for ArcFace, or 384 for DINOv2, NaN where no face shows."""
 
+    id = "faceembedding"
     network: Literal["arcface", "dinov2"]
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    def inputs(self) -> tuple[Feature, ...]:
         return (Mesh(self.side),)
 
-    def weights(self, options: Options) -> tuple[str, ...]:
+    def weights(self) -> tuple[str, ...]:
         return (self.network,)
 
-    def extract(self, context: Context, frames: Frames, mesh: Arrays) -> Arrays:
+    def extract(self, runtime: Runtime, frames: Frames, mesh: FaceMeshes) -> Timed:
         network = {"arcface": arcface, "dinov2": dinov2}[self.network]
         vectors = np.full((len(frames.pixels), network.WIDTH), np.nan, np.float32)
         crops = [
-            aligned_face(frames.pixels[index], mesh["points"][index], network.SIDE, network is dinov2)
-            for index in np.flatnonzero(mesh["found"])
+            aligned_face(frames.pixels[index], mesh.points[index], network.SIDE, network is dinov2)
+            for index in np.flatnonzero(mesh.found)
         ]
         if crops:
-            vectors[mesh["found"]] = network.embed(context.runtime, np.stack(crops))
-        return {"vector": vectors / np.linalg.norm(vectors, axis=1, keepdims=True)}
+            vectors[mesh.found] = network.embed(runtime, np.stack(crops))
+        return Timed(frames.time, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
 def aligned_face(image: Image, mesh: Array, side: int, antialias: bool) -> Array:

@@ -2,18 +2,19 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
-from tfgeval.features.base import Context, Feature, Maybe, Side
+from tfgeval.features.base import Feature, Maybe, Option, Side
 from tfgeval.features.face.landmarks import EYE_CORNERS, LIPS, RIGID, eye_distance, similarity_fit
-from tfgeval.features.face.mesh import Mesh
+from tfgeval.features.face.mesh import FaceMeshes, Mesh
 from tfgeval.features.inputs import MeshFile
 from tfgeval.features.meshes.vertices import read_region, read_vertices
-from tfgeval.features.timeline import Times
 from tfgeval.features.track import Track
+from tfgeval.networks.runtime import Runtime
 from tfgeval.options import Options
 
 POSE_SIGMA = 0.12
@@ -29,55 +30,56 @@ _COLUMN[_USED] = np.arange(len(_USED))
 
 
 @dataclass(frozen=True)
-class Lips(Feature):
-    """`path`: frames x 3 per lip point, at `rate`, NaN in gaps. A video also has the `measures`.
+class LipMotion:
+    path: Track
+    """Three columns for each lip point.
 
-    A video's points are in eye distances: x along the eyes, y down the face. A mesh's are as in its file.
+    A video's are in eye distances: x along the eyes, y down the face. A mesh's are as in its file.
     """
+    shape: Track | None = None
+    """The `MEASURES`. A mesh sequence has none."""
 
+    @property
+    def is_video(self) -> bool:
+        return self.shape is not None
+
+    def measures(self, *names: str) -> Track:
+        """The named `MEASURES`, else all."""
+        shape = self.require_video()
+        return Track(shape.values[:, list(map(MEASURES.index, names or MEASURES))], shape.rate)
+
+    def require_video(self) -> Track:
+        if self.shape is None:
+            raise Unmeasurable("it needs a video: a mesh sequence does not say which vertex is which")
+        return self.shape
+
+
+class Lips(Feature[LipMotion]):
+    id = "lips"
     side: Side
+    lip_vertices: Option[Path | None] = None
+    fps: Option[float | None] = None
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return Maybe(Mesh(self.side)), Maybe(Times(self.side)), Maybe(MeshFile(self.side))
+    def configured(self, options: Options) -> Self:
+        return super().configured(options) if options.lip_vertices else self
 
-    def settings(self, options: Options) -> tuple[str, ...]:
-        return ("lip_vertices", "fps") if options.lip_vertices else ()
+    def inputs(self) -> tuple[Feature, ...]:
+        return Maybe(Mesh(self.side)), Maybe(MeshFile(self.side))
 
-    def compute(
-        self, context: Context, mesh: Arrays | None, times: Arrays | None, file: Path | None
-    ) -> Arrays:
+    def compute(self, runtime: Runtime, mesh: FaceMeshes | None, file: Path | None) -> LipMotion:
         if file:
-            return _from_file(file, context.options)
-        if mesh is None or times is None:
+            return _from_file(file, self.lip_vertices, self.fps)
+        if mesh is None:
             raise Unmeasurable(f"it needs a {self.side} video or mesh sequence")
-        return from_mesh(times["time"], mesh["points"])
+        return from_mesh(mesh.time, mesh.points)
 
 
-def path_of(lips: Arrays) -> Track:
-    return Track(lips["path"], float(lips["rate"]))
-
-
-def is_video(lips: Arrays) -> bool:
-    return "measures" in lips
-
-
-def require_video(lips: Arrays) -> None:
-    if not is_video(lips):
-        raise Unmeasurable("it needs a video: a mesh sequence does not say which vertex is which")
-
-
-def require_alike(real: Arrays, made: Arrays) -> None:
-    if is_video(real) != is_video(made):
+def require_alike(real: LipMotion, made: LipMotion) -> None:
+    if real.is_video != made.is_video:
         raise Unmeasurable("one side is a video and the other a mesh sequence; their lips are not comparable")
 
 
-def measures_of(lips: Arrays, *names: str) -> Track:
-    """The named `MEASURES`, else all."""
-    require_video(lips)
-    return Track(lips["measures"][:, list(map(MEASURES.index, names or MEASURES))], float(lips["rate"]))
-
-
-def from_mesh(time: Array, points: Array) -> Arrays:
+def from_mesh(time: Array, points: Array) -> LipMotion:
     """The value of `Lips` for face meshes (frames x 478 x 3) at these times."""
     face = Track.from_times(time, _without_cuts(points).reshape(len(points), -1))
     if not face.known.any():
@@ -92,7 +94,7 @@ def from_mesh(time: Array, points: Array) -> Arrays:
         faces, pose = moving[block], steady[block].reshape(-1, len(RIGID), 3)
         path[block] = similarity_fit(pose, upright)(faces[:, _COLUMN[LIPS]])
         measures[block] = _measures(similarity_fit(faces[:, rigid], upright)(faces))
-    return {"rate": np.array(face.rate), "path": path.reshape(len(path), -1), "measures": measures}
+    return LipMotion(Track(path.reshape(len(path), -1), face.rate), Track(measures, face.rate))
 
 
 def _without_cuts(points: Array) -> Array:
@@ -124,8 +126,8 @@ def _measures(faces: Array) -> Array:
     return np.stack([gap, root, width, bottom - top, chin - nose, top - nose, bottom - chin, pout], axis=1)
 
 
-def _from_file(file: Path, options: Options) -> Arrays:
-    if options.lip_vertices is None or options.fps is None:
+def _from_file(file: Path, lip_vertices: Path | None, fps: float | None) -> LipMotion:
+    if lip_vertices is None or fps is None:
         raise Unmeasurable(
             "a mesh sequence needs its lips and its rate; pass --lip-vertices FILE and --fps N"
         )
@@ -133,7 +135,7 @@ def _from_file(file: Path, options: Options) -> Arrays:
         vertices = read_vertices(file)
     except InputError as error:
         raise Unmeasurable(str(error)) from error
-    path = vertices[:, read_region(options.lip_vertices, vertices.shape[1])].reshape(len(vertices), -1)
+    path = vertices[:, read_region(lip_vertices, vertices.shape[1])].reshape(len(vertices), -1)
     path = path.astype(np.result_type(path, np.float32))
     path[~np.isfinite(path).all(axis=1)] = np.nan
-    return {"rate": np.array(options.fps), "path": path}
+    return LipMotion(Track(path, fps))

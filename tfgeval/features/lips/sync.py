@@ -13,16 +13,16 @@ from importlib.resources import files
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, Side
-from tfgeval.features.lips.motion import Lips, is_video, measures_of, path_of, require_alike
+from tfgeval.features.base import GENERATED, REFERENCE, Feature, Side
+from tfgeval.features.lips.motion import LipMotion, Lips, require_alike
 from tfgeval.features.lips.tokens import leading_components
 from tfgeval.features.speech.acoustics import STEP, no_speech
-from tfgeval.features.speech.cues import Cues
-from tfgeval.features.speech.same_track import SameTrack
+from tfgeval.features.speech.cues import Cues, SoundCues
+from tfgeval.features.speech.same_track import SameTrack, TrackMatch
 from tfgeval.features.track import Track
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 REACH = 60
 SHIFTS = np.arange(-REACH, REACH + 1) * STEP
@@ -49,32 +49,41 @@ class Pace:
 
 
 @dataclass(frozen=True)
-class SyncCurve(Feature):
-    """For each block of 2 s with speech: its `time`, its `seconds` of speech and its `curve` over `SHIFTS`.
+class Curves:
+    """One row for each block of 2 s that holds speech."""
 
-    The mean of the curves, weighted by the seconds, is the clip's correlation.
-    """
+    time: Array
+    seconds: Array
+    """Of speech in the block."""
+    curve: Array
+    """The correlation at each of `SHIFTS`. Their mean, weighted by the seconds, is the clip's."""
 
+
+class SyncCurve(Feature[Curves]):
+    """The lips against the motion that the sound calls for."""
+
+    id = "synccurve"
     side: Side
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    def inputs(self) -> tuple[Feature, ...]:
         return Cues(self.side), Lips(self.side)
 
-    def compute(self, context: Context, cues: Arrays, lips: Arrays) -> Arrays:
-        return sync_curve(cues, measures_of(lips))
+    def compute(self, runtime: Runtime, cues: SoundCues, lips: LipMotion) -> Curves:
+        return sync_curve(cues, lips.measures())
 
 
-@dataclass(frozen=True)
-class LagCurve(Feature):
-    """The same for the generated lips against the reference's, once the two sounds are in step."""
+class LagCurve(Feature[Curves]):
+    """The generated lips against the reference's, once the two sounds are in step."""
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    id = "lagcurve"
+
+    def inputs(self) -> tuple[Feature, ...]:
         return SameTrack(), Lips(REFERENCE), Lips(GENERATED)
 
-    def compute(self, context: Context, track: Arrays, real: Arrays, made: Arrays) -> Arrays:
-        if np.isnan(track["lag"]):
+    def compute(self, runtime: Runtime, track: TrackMatch, real: LipMotion, made: LipMotion) -> Curves:
+        if np.isnan(track.lag):
             raise Unmeasurable("its sound is silent or not the reference's recording, so they share no clock")
-        return lag_curve(real, made, float(track["lag"]))
+        return lag_curve(real, made, float(track.lag))
 
 
 @cache
@@ -84,23 +93,23 @@ def table() -> list[Pace]:
     return [Pace(**pace | {name: np.array(pace[name]) for name in arrays}) for pace in paces]
 
 
-def sync_curve(cues: Arrays, measures: Track, paces: Sequence[Pace] | None = None) -> Arrays:
+def sync_curve(cues: SoundCues, measures: Track, paces: Sequence[Pace] | None = None) -> Curves:
     """The value of `SyncCurve`."""
     paces = paces or table()
-    if not cues["speech"].any():
-        raise no_speech(len(cues["speech"]) * STEP)
-    wanted = np.hstack([_called_for(Track(cues["cues"], 1 / STEP), pace) for pace in paces])
+    if not cues.speech.any():
+        raise no_speech(len(cues.speech) * STEP)
+    wanted = np.hstack([_called_for(Track(cues.cues, 1 / STEP), pace) for pace in paces])
     seen = _blended(at_steps(measures), paces)
     return correlate(wanted, seen, speech_weight(cues), np.concatenate([pace.weight for pace in paces]))
 
 
-def lag_curve(real: Arrays, made: Arrays, lag: float) -> Arrays:
+def lag_curve(real: LipMotion, made: LipMotion, lag: float) -> Curves:
     """The value of `LagCurve` for two values of `Lips`, where the generated sound is `lag` seconds later."""
     require_alike(real, made)
-    if is_video(real):
-        tracks, paces = [measures_of(real), measures_of(made)], table()
+    if real.is_video:
+        tracks, paces = [real.measures(), made.measures()], table()
     else:
-        tracks, paces = _on_components(path_of(real), path_of(made))
+        tracks, paces = _on_components(real.path, made.path)
     reference, generated = (track.resampled(1 / STEP) for track in tracks)
     time = np.arange(-REACH, len(reference.values) + REACH) * STEP
     late = _blended(Track(reference.at(time), 1 / STEP), paces)
@@ -132,11 +141,11 @@ def at_steps(track: Track) -> Track:
     return Track(fine.at(fine.time + STEP / 2), fine.rate)
 
 
-def speech_weight(cues: Arrays) -> Array:
+def speech_weight(cues: SoundCues) -> Array:
     """1 in speech and 0 in pauses, where lips move for other reasons."""
     from scipy.ndimage import gaussian_filter1d, maximum_filter1d
 
-    return gaussian_filter1d(maximum_filter1d(cues["speech"].astype(float), 7), 3)
+    return gaussian_filter1d(maximum_filter1d(cues.speech.astype(float), 7), 3)
 
 
 def lagged(values: Array, lag: int) -> Array:
@@ -151,7 +160,7 @@ def _called_for(cues: Track, pace: Pace) -> Array:
     return np.sum([lagged(blend.band(pace.fine, pace.coarse).values, lag) for blend, lag in parts], axis=0)
 
 
-def correlate(late: Array, early: Array, weight: Array, shares: Array) -> Arrays:
+def correlate(late: Array, early: Array, weight: Array, shares: Array) -> Curves:
     """The columns' correlations, blended by `shares`, for each delay of `late`. Only `early` may hold NaN.
 
     A shift at which less of the two overlaps scores lower, so that chance gains nothing from it.
@@ -168,11 +177,8 @@ def correlate(late: Array, early: Array, weight: Array, shares: Array) -> Arrays
     if (total := seconds.sum()) < LEAST_SECONDS:
         raise Unmeasurable(f"the lips show during only {total:.1f} s of speech; it needs {LEAST_SECONDS} s")
     kept = seconds > 0.05
-    return {
-        "time": np.flatnonzero(kept) * BLOCK * STEP,
-        "seconds": seconds[kept],
-        "curve": parts[kept] * seconds[kept].sum() / seconds[kept, None],
-    }
+    curve = parts[kept] * seconds[kept].sum() / seconds[kept, None]
+    return Curves(np.flatnonzero(kept) * BLOCK * STEP, seconds[kept], curve)
 
 
 def _by_block(late: Array, early: Array) -> Array:

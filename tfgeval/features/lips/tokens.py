@@ -5,21 +5,22 @@ to one rate and projected onto the reference's leading components. A mesh sequen
 """
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Self
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, Maybe, Side
+from tfgeval.features.base import GENERATED, REFERENCE, Feature, Maybe, Option, Side
 from tfgeval.features.face.landmarks import LIPS
-from tfgeval.features.inputs import SamePerformance
-from tfgeval.features.lips.motion import Lips, is_video, path_of, require_alike
-from tfgeval.features.speech.alignment import Alignment
+from tfgeval.features.facts import SAME_SPEECH, Fact
+from tfgeval.features.lips.motion import LipMotion, Lips, require_alike
+from tfgeval.features.speech.alignment import Alignment, Phones
 from tfgeval.features.speech.phones import CONSONANTS, UNKNOWN, VOWELS
-from tfgeval.features.speech.same_track import SameTrack
-from tfgeval.features.timeline import Pairing
+from tfgeval.features.speech.same_track import SameTrack, TrackMatch
+from tfgeval.features.timeline import FramePairs, Pairing
 from tfgeval.features.track import Track
+from tfgeval.networks.runtime import Runtime
 from tfgeval.options import Options
 
 LIP_SIGMA = 0.04
@@ -34,72 +35,112 @@ WITHIN, ACROSS, NO_WORDS = 1, 0, -1
 
 
 @dataclass(frozen=True)
-class Tokens(Feature):
-    """Per token: its phones' `centres` (n x 3, seconds), its `consonant` and its `scope` among the words.
+class SpokenTokens:
+    """One row for each token."""
 
-    Also the `path` at its `rate`, and the number of `unknown` stretches of speech.
-    """
+    centres: Array
+    """The middles of its three phones, in seconds."""
+    labels: Array
+    """Those phones, as written."""
+    scope: Array
+    """`WITHIN`, `ACROSS` or `NO_WORDS`."""
+    unknown: int
+    """How many stretches of speech have no known phones."""
 
-    side: Side
-    version = 2
+    @property
+    def consonant(self) -> Array:
+        return self.labels[:, 1]
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return Lips(self.side), Alignment(self.side), Maybe(Lips(REFERENCE))
-
-    def compute(self, context: Context, lips: Arrays, phones: Arrays, real: Arrays | None) -> Arrays:
-        path = treated(lips, real if real and is_video(real) else lips)
-        if is_video(lips) and (size := motion(path)) < LEAST_MOTION:
-            raise Unmeasurable(
-                f"the lips move by {size:.2%} of the eye distance, which is the tracker's noise"
-            )
-        return find_tokens(phones) | {"path": path.values, "rate": np.array(path.rate)}
+    def only(self, chosen: Array) -> "SpokenTokens":
+        return SpokenTokens(self.centres[chosen], self.labels[chosen], self.scope[chosen], self.unknown)
 
 
 @dataclass(frozen=True)
-class RealPath(Feature):
-    """The reference's `path` and `rate`, as for `Tokens`. It shows at `t - lag` what is said at `t`."""
+class TokenPath:
+    tokens: SpokenTokens
+    path: Track
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return SamePerformance(), Lips(REFERENCE), Lips(GENERATED), Maybe(SameTrack()), Maybe(Pairing())
 
-    def settings(self, options: Options) -> tuple[str, ...]:
-        return ("shift",) if options.lip_vertices and options.shift else ()
+class Tokens(Feature[TokenPath]):
+    id = "tokens"
+    version = 2
+    side: Side
+
+    def inputs(self) -> tuple[Feature, ...]:
+        return Lips(self.side), Alignment(self.side), Maybe(Lips(REFERENCE))
+
+    def compute(self, runtime: Runtime, lips: LipMotion, phones: Phones, real: LipMotion | None) -> TokenPath:
+        path = treated(lips, real if real and real.is_video else lips)
+        if lips.is_video and (size := motion(path)) < LEAST_MOTION:
+            raise Unmeasurable(
+                f"the lips move by {size:.2%} of the eye distance, which is the tracker's noise"
+            )
+        return TokenPath(find_tokens(phones), path)
+
+
+@dataclass(frozen=True)
+class LaggedPath:
+    """It shows at `t - lag` what the generated clip says at `t`."""
+
+    path: Track
+    lag: float
+
+
+class RealPath(Feature[LaggedPath]):
+    """The reference's path, treated as for `Tokens`."""
+
+    id = "realpath"
+    shift: Option[int | None] = None
+
+    def configured(self, options: Options) -> Self:
+        return super().configured(options) if options.shift else self
+
+    def requires(self) -> tuple[Fact, ...]:
+        return (SAME_SPEECH,)
+
+    def inputs(self) -> tuple[Feature, ...]:
+        return Lips(REFERENCE), Lips(GENERATED), Maybe(SameTrack()), Maybe(Pairing())
 
     def compute(
-        self, context: Context, _: bool, real: Arrays, made: Arrays, track: Any, pairs: Any
-    ) -> Arrays:
+        self,
+        runtime: Runtime,
+        real: LipMotion,
+        made: LipMotion,
+        track: TrackMatch | None,
+        pairs: FramePairs | None,
+    ) -> LaggedPath:
         require_alike(real, made)
-        if track and np.isfinite(track["lag"]):
-            lag = track["lag"]
-        elif pairs:
-            lag = np.median(pairs["time"] - pairs["reference"] / real["rate"]) * bool(context.options.shift)
-        else:
-            lag = 0.0 if is_video(real) else -context.options.shift / real["rate"]
-        path = treated(real, real)
-        return {"path": path.values, "rate": np.array(path.rate), "lag": np.array(lag, float)}
+        lag = 0.0
+        if track and np.isfinite(track.lag):
+            lag = track.lag
+        elif self.shift and pairs:
+            lag = float(np.median(pairs.time - pairs.reference / real.path.rate))
+        elif self.shift and not real.is_video:
+            lag = -self.shift / real.path.rate
+        return LaggedPath(treated(real, real), lag)
 
 
-def find_tokens(phones: Arrays) -> Arrays:
+def find_tokens(phones: Phones) -> SpokenTokens:
     """Every consonant between two vowels, with no pause in between."""
-    vowel, consonant = np.isin(phones["phone"], VOWELS), np.isin(phones["phone"], CONSONANTS)
-    joined = phones["start"][1:] - phones["end"][:-1] < TOUCHING
+    vowel, consonant = np.isin(phones.phone, VOWELS), np.isin(phones.phone, CONSONANTS)
+    joined = phones.start[1:] - phones.end[:-1] < TOUCHING
     middle = 1 + np.flatnonzero(vowel[:-2] & consonant[1:-1] & vowel[2:] & joined[:-1] & joined[1:])
     three = middle[:, None] + np.arange(-1, 2)
-    words = phones["word"][three]
-    return {
-        "centres": (phones["start"] + phones["end"])[three] / 2,
-        "consonant": phones["label"][middle],
-        "scope": np.select([words.min(axis=1) < 0, np.ptp(words, axis=1) == 0], [NO_WORDS, WITHIN], ACROSS),
-        "unknown": np.sum(phones["phone"] == UNKNOWN),
-    }
+    words = phones.word[three]
+    return SpokenTokens(
+        centres=(phones.start + phones.end)[three] / 2,
+        labels=phones.label[three],
+        scope=np.select([words.min(axis=1) < 0, np.ptp(words, axis=1) == 0], [NO_WORDS, WITHIN], ACROSS),
+        unknown=int(np.sum(phones.phone == UNKNOWN)),
+    )
 
 
-def treated(lips: Arrays, basis: Arrays) -> Track:
+def treated(lips: LipMotion, basis: LipMotion) -> Track:
     """The path to measure, on the components of `basis`."""
-    if not is_video(lips):
-        return path_of(lips)
-    axes = leading_components(path_of(basis).smoothed(LIP_SIGMA))
-    path = path_of(lips)
+    if not lips.is_video:
+        return lips.path
+    axes = leading_components(basis.path.smoothed(LIP_SIGMA))
+    path = lips.path
     return Track(path.values @ axes, path.rate).smoothed(LIP_SIGMA).resampled(VIDEO_RATE)
 
 

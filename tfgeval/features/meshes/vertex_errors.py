@@ -7,14 +7,15 @@ from pathlib import Path
 import numpy as np
 
 from tfgeval import limits
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
-from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, Maybe
-from tfgeval.features.inputs import MeshFile, SamePerformance, Sidecar
+from tfgeval.features.base import GENERATED, REFERENCE, Feature, Maybe, Option, T
+from tfgeval.features.facts import SAME_SPEECH, Fact, has_clip, has_mesh
+from tfgeval.features.inputs import MeshFile, Sidecar
 from tfgeval.features.meshes.vertices import read_region, read_vertices
 from tfgeval.files import read_text
 from tfgeval.media.probe import DEFAULT_RATE
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 BLOCK_POINTS = 2**16
 SIZE_RATIO = 2
@@ -23,54 +24,61 @@ LENGTH_RATIO = 1.1
 SAMPLED_FRAMES = 200
 
 
-@dataclass(frozen=True)
-class _PairedMeshes(Feature):
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return MeshFile(REFERENCE), MeshFile(GENERATED), SamePerformance()
+class _PairedMeshes(Feature[T]):
+    shift: Option[int] = 0
+
+    def requires(self) -> tuple[Fact, ...]:
+        return has_clip(REFERENCE), has_mesh(REFERENCE), has_mesh(GENERATED), SAME_SPEECH
+
+    def inputs(self) -> tuple[Feature, ...]:
+        return MeshFile(REFERENCE), MeshFile(GENERATED)
 
 
 @dataclass(frozen=True)
-class LipErrors(_PairedMeshes):
-    """`time` and `error`, the largest squared distance among the lip vertices, for each common frame.
+class LipErrorRows:
+    time: Array
+    error: Array
+    """The largest squared distance among the lip vertices, in each common frame."""
+    frames: Array
+    """The lengths of the reference and the generated sequence."""
 
-    `frames` has the lengths of the reference and the generated sequence.
-    """
 
-    def settings(self, options: Options) -> tuple[str, ...]:
-        return "lip_vertices", "shift", "fps"
+class LipErrors(_PairedMeshes[LipErrorRows]):
+    id = "liperrors"
+    lip_vertices: Option[Path | None] = None
+    fps: Option[float | None] = None
 
-    def compute(self, context: Context, reference: Path, generated: Path, _same: bool) -> Arrays:
-        options = context.options
-        real, made, frames = paired(reference, generated, options.shift)
-        lips = _region(options.lip_vertices, "--lip-vertices", real)
-        error = lip_errors(real, made, lips)
-        time = (np.arange(len(error)) + max(-options.shift, 0)) / (options.fps or DEFAULT_RATE)
-        return {"time": time, "error": error, "frames": frames}
+    def compute(self, runtime: Runtime, reference: Path, generated: Path) -> LipErrorRows:
+        real, made, frames = paired(reference, generated, self.shift)
+        error = lip_errors(real, made, _region(self.lip_vertices, "--lip-vertices", real))
+        time = (np.arange(len(error)) + max(-self.shift, 0)) / (self.fps or DEFAULT_RATE)
+        return LipErrorRows(time, error, frames)
 
 
 @dataclass(frozen=True)
-class UpperDynamics(_PairedMeshes):
-    """`dynamics` and `frames`: one number for the reference, then one for the generated sequence."""
+class Dynamics:
+    reference: float
+    generated: float
+    frames: Array
+    """The lengths of the two sequences."""
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return *super().inputs(options), Maybe(Sidecar(REFERENCE, ".obj"))
 
-    def settings(self, options: Options) -> tuple[str, ...]:
-        return "upper_vertices", "template", "shift"
+class UpperDynamics(_PairedMeshes[Dynamics]):
+    id = "upperdynamics"
+    upper_vertices: Option[Path | None] = None
+    template: Option[Path | None] = None
 
-    def compute(
-        self, context: Context, reference: Path, generated: Path, _same: bool, own_template: Path | None
-    ) -> Arrays:
-        real, made, frames = paired(reference, generated, context.options.shift)
-        upper = _region(context.options.upper_vertices, "--upper-vertices", real)
-        if not (path := context.options.template or own_template):
+    def inputs(self) -> tuple[Feature, ...]:
+        return *super().inputs(), Maybe(Sidecar(REFERENCE, ".obj"))
+
+    def compute(self, runtime: Runtime, reference: Path, generated: Path, beside: Path | None) -> Dynamics:
+        real, made, frames = paired(reference, generated, self.shift)
+        upper = _region(self.upper_vertices, "--upper-vertices", real)
+        if not (path := self.template or beside):
             raise Unmeasurable("no neutral face was given; pass it as --template FILE (.npy or .obj)")
         template = read_template(path)
         _check_alike(reference, real[0], path, template)
-        return {
-            "dynamics": np.array([dynamics(side, template, upper) for side in (real, made)]),
-            "frames": frames,
-        }
+        return Dynamics(dynamics(real, template, upper), dynamics(made, template, upper), frames)
 
 
 def lip_errors(reference: Array, generated: Array, lips: Array) -> Array:

@@ -6,56 +6,59 @@ from typing import ClassVar
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature, FrameFeature, Frames, Maybe
-from tfgeval.features.inputs import SameFraming
-from tfgeval.features.timeline import Pairing
+from tfgeval.features.base import GENERATED, REFERENCE, Feature, FrameFeature, Frames, Maybe, Timed
+from tfgeval.features.facts import SAME_FRAMING, Fact
+from tfgeval.features.timeline import FramePairs, Pairing
 from tfgeval.networks.inception import NETWORKS
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 
-@dataclass(frozen=True)
-class Embedding(FrameFeature):
+class Embedding(FrameFeature[Timed]):
+    id = "embedding"
     network: str
     one_face: ClassVar[bool] = False
 
-    def weights(self, options: Options) -> tuple[str, ...]:
+    def requires(self) -> tuple[Fact, ...]:
+        return SAME_FRAMING, *super().requires()
+
+    def weights(self) -> tuple[str, ...]:
         return (self.network,)
 
-    def extract(self, context: Context, frames: Frames) -> Arrays:
-        return {"time": frames.time, "vector": context.runtime.run(NETWORKS[self.network], frames.pixels)[0]}
+    def extract(self, runtime: Runtime, frames: Frames) -> Timed:
+        return Timed(frames.time, runtime.run(NETWORKS[self.network], frames.pixels)[0])
 
 
 def set_inputs(network: str) -> tuple[Feature, ...]:
-    return SameFraming(), Embedding(REFERENCE, network), Embedding(GENERATED, network), Maybe(Pairing())
+    return Embedding(REFERENCE, network), Embedding(GENERATED, network), Maybe(Pairing())
 
 
-def clip_sets(_framing: bool, reference: Arrays, generated: Arrays, pairing: Arrays | None) -> Arrays:
-    """One clip's vectors: of the common frames where the sides correspond, else of all.
+@dataclass(frozen=True)
+class VectorSets:
+    """One clip's share of the two sets."""
 
-    `row` is the generated frame at whose time each reference frame counts.
-    """
+    reference: Array
+    generated: Array
+    time: Array
+    """Of each generated vector."""
+    row: Array
+    """The generated vector at whose time each reference vector counts."""
+
+
+def clip_sets(reference: Timed, generated: Timed, pairing: FramePairs | None) -> VectorSets:
+    """The vectors of the common frames where the sides correspond, else of all."""
     if pairing is not None:
-        return {
-            "reference": reference["vector"][pairing["reference"]],
-            "generated": generated["vector"][pairing["generated"]],
-            "time": pairing["time"],
-            "row": np.arange(len(pairing["time"])),
-        }
-    if len(reference["time"]) == 1 < len(generated["time"]):
+        real, made = reference.value[pairing.reference], generated.value[pairing.generated]
+        return VectorSets(real, made, pairing.time, np.arange(len(real)))
+    if len(reference.time) == 1 < len(generated.time):
         raise Unmeasurable("the reference is one photo, which has no distribution; pass real footage")
-    row = np.arange(len(reference["time"])) * len(generated["time"]) // len(reference["time"])
-    return {
-        "reference": reference["vector"],
-        "generated": generated["vector"],
-        "time": generated["time"],
-        "row": row,
-    }
+    row = np.arange(len(reference.time)) * len(generated.time) // len(reference.time)
+    return VectorSets(reference.value, generated.value, generated.time, row)
 
 
-def set_sizes(clips: Mapping[str, Arrays]) -> tuple[int, int]:
-    sizes = np.sum([(len(clip["reference"]), len(clip["generated"])) for clip in clips.values()], axis=0)
+def set_sizes(clips: Mapping[str, VectorSets]) -> tuple[int, int]:
+    sizes = np.sum([(len(clip.reference), len(clip.generated)) for clip in clips.values()], axis=0)
     return enough(int(sizes[0]), int(sizes[1]))
 
 
@@ -67,6 +70,6 @@ def enough(reference: int, generated: int) -> tuple[int, int]:
     return reference, generated
 
 
-def on_generated_rows(clip: Arrays, reference: Array, generated: Array, sizes: tuple[int, int]) -> Array:
+def on_generated_rows(clip: VectorSets, reference: Array, generated: Array, sizes: tuple[int, int]) -> Array:
     """Rows whose mean over the run is the mean of the `reference` shares plus that of the `generated`."""
-    return generated + np.bincount(clip["row"], reference, len(generated)) * sizes[1] / sizes[0]
+    return generated + np.bincount(clip.row, reference, len(generated)) * sizes[1] / sizes[0]

@@ -5,12 +5,12 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays, Image
+from tfgeval.arrays import Array, Image
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import REFERENCE, Context, Feature, PairFeature, Pairs
+from tfgeval.features.base import REFERENCE, Feature, PairFeature, Pairs
 from tfgeval.features.face.landmarks import EYE_CORNERS, LIPS_OUTER
-from tfgeval.features.face.mesh import Mesh
-from tfgeval.options import Options
+from tfgeval.features.face.mesh import FaceMeshes, Mesh
+from tfgeval.networks.runtime import Runtime
 
 Region = Literal["frame", "face", "mouth"]
 REGIONS: dict[Region, tuple[str, str]] = {
@@ -50,25 +50,30 @@ def check_pictures(reference: Array, generated: Array) -> None:
 
 
 @dataclass(frozen=True)
-class RegionScore(PairFeature):
-    """`score` is NaN where the reference shows no face or the region is too small."""
+class RegionScores:
+    time: Array
+    score: Array
+    """NaN where the reference shows no face or the region is too small."""
+    found: Array
 
+
+class RegionScore(PairFeature[RegionScores]):
     region: Region
     smallest_side: ClassVar[int] = 1
 
     def score(self, reference: Image, generated: Image) -> float:
         raise NotImplementedError
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    def inputs(self) -> tuple[Feature, ...]:
         return () if self.region == "frame" else (Mesh(REFERENCE),)
 
-    def extract(self, context: Context, pairs: Pairs, mesh: Arrays | None = None) -> Arrays:
-        found = np.ones(len(pairs.index), bool) if mesh is None else mesh["found"]
+    def extract(self, runtime: Runtime, pairs: Pairs, mesh: FaceMeshes | None = None) -> RegionScores:
+        found = np.ones(len(pairs.index), bool) if mesh is None else mesh.found
 
         def one(number: int) -> float:
             if not found[number]:
                 return np.nan
-            inside = ... if mesh is None else box(mesh["points"][number], self.region)
+            inside = ... if mesh is None else box(mesh.points[number], self.region)
             reference, generated = (
                 side.pixels[number][inside] for side in (pairs.reference, pairs.generated)
             )
@@ -76,14 +81,14 @@ class RegionScore(PairFeature):
                 self.score(reference, generated) if min(reference.shape[:2]) >= self.smallest_side else np.nan
             )
 
-        scores = context.runtime.map(one, range(len(found)))
-        return {"time": pairs.time, "score": np.array(scores), "found": found}
+        scores = runtime.map(one, range(len(found)))
+        return RegionScores(pairs.time, np.array(scores), found)
 
 
-def region_rows(scores: Arrays) -> tuple[Array, Array]:
+def region_rows(scores: RegionScores) -> tuple[Array, Array]:
     """The times and values of a `RegionScore`."""
-    if not scores["found"].any():
-        raise Unmeasurable(f"no face was found in the reference's {len(scores['found'])} frames")
-    if np.isnan(scores["score"]).all():
+    if not scores.found.any():
+        raise Unmeasurable(f"no face was found in the reference's {len(scores.found)} frames")
+    if np.isnan(scores.score).all():
         raise Unmeasurable("the region is too small: SSIM's window is 11x11 pixels")
-    return scores["time"], scores["score"]
+    return scores.time, scores.score

@@ -1,20 +1,21 @@
 """Phones in time: from a TextGrid if it has them, else from the chosen aligner."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
-from tfgeval.features.base import GENERATED, REFERENCE, Context, CorpusFeature, Feature, Maybe, Side
-from tfgeval.features.inputs import NoTranscript, Sound, Transcript
+from tfgeval.features.base import GENERATED, REFERENCE, CorpusFeature, Feature, Maybe, Option, Side
+from tfgeval.features.facts import Fact, Missing, lacks_words
+from tfgeval.features.inputs import Sound, Transcript
 from tfgeval.features.speech import acoustics, cues, mfa, sphinx
 from tfgeval.features.speech.phones import PAUSE, UNKNOWN, Phone, nearest_all
-from tfgeval.features.speech.same_track import SameTrack
+from tfgeval.features.speech.same_track import SameTrack, TrackMatch
 from tfgeval.features.speech.textgrid import Tiers, is_textgrid, read_tiers
 from tfgeval.features.speech.transcript import read_transcript, read_words
 from tfgeval.media.sound import RATE
@@ -25,92 +26,117 @@ from tfgeval.options import Options
 LEAST_ENGLISH = 0.5
 """The chance of English from which speech without a transcript is recognised."""
 
-_FAILED = "failed"
-_LEFT_TO_REFERENCE = {"borrowed": np.array(True)}
+
+@dataclass(frozen=True)
+class Phones:
+    """One row for each phone. Pauses are not listed."""
+
+    start: Array
+    end: Array
+    label: Array
+    """As written."""
+    word: Array
+    phone: Array
+    """The ARPAbet phone that is nearest to the label."""
 
 
 @dataclass(frozen=True)
-class Alignment(Feature):
-    """For each phone: `start` and `end`, its `label` as written, the `phone` nearest to it, and its `word`.
+class Aligned:
+    """What an aligner made of one side."""
 
-    Pauses are not listed. A generated clip whose sound is the reference's, however re-encoded or delayed,
-    takes the reference's alignment: one track is aligned once, and all systems are scored on the same tokens.
+    phones: Phones | None = None
+    failure: str | None = None
+    borrowed: bool = False
+    """The sound is the reference's, whose phones serve."""
+
+
+class Alignment(Feature[Phones]):
+    """A generated clip whose sound is the reference's, however re-encoded or delayed, takes its alignment.
+
+    So one track is aligned once, and all systems are scored on the same tokens.
     """
 
+    id = "alignment"
     side: Side
+    by_mfa: bool = False
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        aligner = ByMfa if options.aligner == "mfa" else BySphinx
+    def configured(self, options: Options) -> "Alignment":
+        return Alignment(self.side, options.aligner == "mfa")
+
+    def inputs(self) -> tuple[Feature, ...]:
+        aligner = ByMfa if self.by_mfa else BySphinx
         borrowed = (Maybe(aligner(REFERENCE)), Maybe(SameTrack())) if self.side == GENERATED else ()
         return aligner(self.side), *borrowed
 
-    def compute(self, context: Context, own: Arrays, real: Any = None, track: Any = None) -> Arrays:
-        phones, lag = (real, track["lag"]) if "borrowed" in own else (own, 0.0)
-        if _FAILED in phones:
-            raise Unmeasurable(str(phones[_FAILED]))
-        return phones | {"start": phones["start"] + lag, "end": phones["end"] + lag}
+    def compute(
+        self, runtime: Runtime, own: Aligned, real: Aligned | None = None, track: TrackMatch | None = None
+    ) -> Phones:
+        aligned, lag = (real, track.lag) if own.borrowed and real and track else (own, 0.0)
+        if (phones := aligned.phones) is None:
+            raise Unmeasurable(aligned.failure)
+        return replace(phones, start=phones.start + lag, end=phones.end + lag)
 
 
-@dataclass(frozen=True)
-class LanguageCheck(Feature):
+class LanguageCheck(Feature[bool]):
     """Stands for the weights that tell English from other speech, which a transcript makes needless."""
 
+    id = "languagecheck"
     side: Side
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return NoTranscript(self.side), Sound(self.side)
+    def requires(self) -> tuple[Fact, ...]:
+        return (lacks_words(self.side),)
 
-    def weights(self, options: Options) -> tuple[str, ...]:
+    def inputs(self) -> tuple[Feature, ...]:
+        return (Sound(self.side),)
+
+    def weights(self) -> tuple[str, ...]:
         return (whisper.NETWORK.weights,)
 
-    def compute(self, context: Context, *_inputs: Any) -> Arrays:
-        return {"needed": np.array(True)}
+    def compute(self, runtime: Runtime, _samples: Array) -> bool:
+        return True
 
 
-@dataclass(frozen=True)
-class BySphinx(Feature):
-    """An alignment, or the reason why it `failed`, or a mark that it is to be `borrowed`."""
-
-    side: Side
+class BySphinx(Feature[Aligned]):
+    id = "bysphinx"
     version = 3
+    side: Side
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return Maybe(LanguageCheck(self.side)), *_material(self.side)
+    def inputs(self) -> tuple[Feature, ...]:
+        return Maybe(LanguageCheck(self.side)), *_speech_of(self.side)
 
     def compute(
-        self, context: Context, _check: Any, samples: Any, text: Path | None, track: Arrays | None = None
-    ) -> Arrays:
-        def align() -> Arrays:
+        self, runtime: Runtime, _check: Any, samples: Any, text: Path | None, track: TrackMatch | None = None
+    ) -> Aligned:
+        def align() -> Aligned:
             if text is None:
-                return as_arrays(recognise(context.runtime, samples))
+                return Aligned(as_phones(recognise(runtime, samples)))
             if not (words := read_words(text)):
                 raise Unmeasurable("the transcript holds no words; write them in, or delete it")
-            return as_arrays(sphinx.align(samples, words))
+            return Aligned(as_phones(sphinx.align(samples, words)))
 
-        return _or_reason(lambda: _without_aligner(samples, text, track) or align())
+        return _or_failure(lambda: _without_aligner(samples, text, track) or align())
 
 
-@dataclass(frozen=True)
-class ByMfa(CorpusFeature):
-    """The same by the Montreal Forced Aligner."""
+class ByMfa(CorpusFeature[Aligned]):
+    """By the Montreal Forced Aligner."""
 
-    side: Side
+    id = "bymfa"
     version = 2
+    side: Side
+    mfa_model: Option[Path | None] = None
+    mfa_dictionary: Option[Path | None] = None
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return _material(self.side)
+    def inputs(self) -> tuple[Feature, ...]:
+        return _speech_of(self.side)
 
-    def settings(self, options: Options) -> tuple[str, ...]:
-        return "mfa_model", "mfa_dictionary"
-
-    def compute_many(self, context: Context, clips: Sequence[tuple[Any, ...]]) -> list[Arrays | Unmeasurable]:
-        outcomes = [_or_reason(partial(_before_mfa, *clip)) for clip in clips]
-        if waiting := [number for number, outcome in enumerate(outcomes) if not outcome]:
+    def compute_many(self, runtime: Runtime, clips: Sequence[tuple[Any, ...]]) -> list[Aligned | Missing]:
+        found = [_or_failure(partial(_before_mfa, *clip)) for clip in clips]
+        if waiting := [number for number, aligned in enumerate(found) if aligned == Aligned()]:
             work = [(clips[number][0], read_transcript(clips[number][1])) for number in waiting]
-            aligned = mfa.align_all(work, context)
-            for number, tiers in zip(waiting, aligned, strict=True):
-                outcomes[number] = _or_reason(partial(_after_mfa, tiers, clips[number][0]))
-        return list(outcomes)
+            grids = mfa.align_all(work, self.mfa_dictionary, self.mfa_model, runtime)
+            for number, tiers in zip(waiting, grids, strict=True):
+                found[number] = _or_failure(partial(_after_mfa, tiers, clips[number][0]))
+        return list(found)
 
 
 def recognise(runtime: Runtime, samples: Array) -> list[Phone]:
@@ -120,25 +146,25 @@ def recognise(runtime: Runtime, samples: Array) -> list[Phone]:
     )
 
 
-def _material(side: Side) -> tuple[Feature, ...]:
+def _speech_of(side: Side) -> tuple[Feature, ...]:
     track = (Maybe(SameTrack()),) if side == GENERATED else ()
     return Maybe(Sound(side)), Maybe(Transcript(side)), *track
 
 
-def as_arrays(phones: Sequence[Phone]) -> Arrays:
+def as_phones(phones: Sequence[Phone]) -> Phones:
     """The value of `Alignment`, for labels in ARPAbet or IPA."""
     nearest = np.array(nearest_all(phone.label for phone in phones), str)
     if (unknown := np.sum(nearest == UNKNOWN)) >= (spoken := np.sum(nearest != PAUSE)) / 2:
         raise Unmeasurable(f"only {spoken - unknown} of {spoken} labels are phones of ARPAbet or IPA")
-    columns = dict(zip(Phone._fields, map(np.array, zip(*phones, strict=True)), strict=True))
-    return {name: column[nearest != PAUSE] for name, column in (columns | {"phone": nearest}).items()}
+    columns = [*map(np.array, zip(*phones, strict=True)), nearest]
+    return Phones(*(column[nearest != PAUSE] for column in columns))
 
 
-def from_tiers(tiers: Tiers) -> Arrays:
+def from_tiers(tiers: Tiers) -> Phones:
     phones, words = tiers.phones or [], tiers.words or []
     middles = np.array([(phone.start + phone.end) / 2 for phone in phones])
     numbers = np.searchsorted([word.start for word in words], middles, "right") - 1
-    return as_arrays(
+    return as_phones(
         [
             Phone(*phone, number if number >= 0 and middle <= words[number].end else -1)
             for phone, number, middle in zip(phones, numbers.tolist(), middles, strict=True)
@@ -146,34 +172,37 @@ def from_tiers(tiers: Tiers) -> Arrays:
     )
 
 
-def _without_aligner(samples: Array | None, text: Path | None, track: Arrays | None = None) -> Arrays:
-    """Empty where an aligner must run."""
+def _without_aligner(
+    samples: Array | None, text: Path | None, track: TrackMatch | None = None
+) -> Aligned | None:
+    """None where an aligner must run."""
     if text and is_textgrid(text) and (tiers := read_tiers(text)).phones is not None:
-        return from_tiers(tiers)
+        return Aligned(from_tiers(tiers))
     if samples is None:
         raise Unmeasurable("it needs sound or a TextGrid with phones; add audio/<clip>.wav")
-    return _LEFT_TO_REFERENCE if track and track["throughout"] else {}
+    return Aligned(borrowed=True) if track and track.throughout else None
 
 
-def _before_mfa(samples: Any, text: Path | None, track: Arrays | None = None) -> Arrays:
-    if outcome := _without_aligner(samples, text, track):
-        return outcome
+def _before_mfa(samples: Any, text: Path | None, track: TrackMatch | None = None) -> Aligned:
+    """Empty where the program must run."""
+    if aligned := _without_aligner(samples, text, track):
+        return aligned
     if text is None or not read_transcript(text).strip():
         raise Unmeasurable("the Montreal Forced Aligner needs a transcript; add text/<clip>.txt")
-    if not cues.from_sound(samples)["speech"].any():
+    if not cues.from_sound(samples).speech.any():
         raise acoustics.no_speech(len(samples) / RATE)
-    return {}
+    return Aligned()
 
 
-def _after_mfa(tiers: Tiers | None, samples: Array) -> Arrays:
+def _after_mfa(tiers: Tiers | None, samples: Array) -> Aligned:
     if tiers is None:
         raise Unmeasurable(f"mfa could not fit the transcript to the {len(samples) / RATE:.1f} s of sound")
-    return from_tiers(tiers)
+    return Aligned(from_tiers(tiers))
 
 
-def _or_reason(align: Callable[[], Arrays]) -> Arrays:
+def _or_failure(align: Callable[[], Aligned]) -> Aligned:
     """A faulty transcript loses only its own clip."""
     try:
         return align()
     except (Unmeasurable, InputError) as error:
-        return {_FAILED: np.array(str(error))}
+        return Aligned(failure=str(error))

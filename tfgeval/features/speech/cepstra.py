@@ -8,12 +8,13 @@ from types import ModuleType
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unavailable, Unmeasurable
-from tfgeval.features.base import Context, Feature, Side
+from tfgeval.features.base import Feature, Option, Side, Timed
+from tfgeval.features.facts import GENERATED, REFERENCE, SAME_WORDS, Fact
 from tfgeval.features.inputs import OwnSound
 from tfgeval.media.sound import RATE
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 HOP = 80
 STEP_SECONDS = HOP / RATE
@@ -34,34 +35,43 @@ CHUNK_STEPS = 3000
 MARGIN_STEPS = 100
 
 
-@dataclass(frozen=True)
-class Cepstra(Feature):
-    """`cepstra` (n, 24), without c0, and the `time` of each step that is not silence."""
+class Cepstra(Feature[Timed]):
+    """c1 to c24 at each step that is not silence."""
 
+    id = "cepstra"
     version = 2
 
     side: Side
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    def inputs(self) -> tuple[Feature, ...]:
         return (OwnSound(self.side),)
 
-    def compute(self, context: Context, samples: Array) -> Arrays:
+    def compute(self, runtime: Runtime, samples: Array) -> Timed:
         if not len(steps := speech_steps(samples)):
             raise Unmeasurable("the generated clip or its reference is silent")
-        return {"time": steps * STEP_SECONDS, "cepstra": mel_cepstra(samples, steps)}
+        return Timed(steps * STEP_SECONDS, mel_cepstra(samples, steps))
 
 
 @dataclass(frozen=True)
-class SameWords(Feature):
-    """Has a value unless the run is cross-driven. Made speech may differ in timing and still be the same."""
+class BothCepstra:
+    reference: Timed
+    generated: Timed
 
-    def settings(self, options: Options) -> tuple[str, ...]:
-        return ("task",)
 
-    def compute(self, context: Context) -> Arrays:
-        if context.options.task == "cross-driven":
-            raise Unmeasurable("in a cross-driven run the reference speaks other words")
-        return {"same": np.array(True)}
+class SameWords(Feature[BothCepstra]):
+    """The cepstra of two sides that say the same. Made speech may differ in timing and still do so."""
+
+    id = "samewords"
+    task: Option[str] = "self-driven"
+
+    def requires(self) -> tuple[Fact, ...]:
+        return (SAME_WORDS,)
+
+    def inputs(self) -> tuple[Feature, ...]:
+        return Cepstra(REFERENCE), Cepstra(GENERATED)
+
+    def compute(self, runtime: Runtime, reference: Timed, generated: Timed) -> BothCepstra:
+        return BothCepstra(reference, generated)
 
 
 def speech_steps(samples: Array) -> Array:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import Context, Feature, Side
+from tfgeval.features.base import Feature, Side
 from tfgeval.features.inputs import Sound
 from tfgeval.features.speech import acoustics
 from tfgeval.features.speech.phones import CLASS_OF
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 CLASSES = (*dict.fromkeys(CLASS_OF.values()), "pause")
 BANDS = 8
@@ -25,33 +25,43 @@ _BAND_RANGE = 8.0
 
 
 @dataclass(frozen=True)
-class Cues(Feature):
-    """For each 10 ms: its `cues`, whether it is clear `speech`, and whether it is `quiet` of any voice."""
+class SoundCues:
+    """One row for each 10 ms."""
 
+    cues: Array
+    speech: Array
+    """Whether it is clear speech."""
+    quiet: Array
+    """Whether it is free of any voice."""
+
+
+class Cues(Feature[SoundCues]):
+    id = "cues"
     side: Side
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    def inputs(self) -> tuple[Feature, ...]:
         return (Sound(self.side),)
 
-    def compute(self, context: Context, samples: Array) -> Arrays:
+    def compute(self, runtime: Runtime, samples: Array) -> SoundCues:
         return from_sound(samples)
 
 
-def from_sound(samples: Array) -> Arrays:
+def from_sound(samples: Array) -> SoundCues:
     parts = [_of_stretch(bands) for _, bands in acoustics.stretches(samples)]
     if not parts:
         raise Unmeasurable("the sound lasts under 10 ms")
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    return SoundCues(
+        np.concatenate([part.cues for part in parts]),
+        np.concatenate([part.speech for part in parts]),
+        np.concatenate([part.quiet for part in parts]),
+    )
 
 
-def _of_stretch(bands: Array) -> Arrays:
+def _of_stretch(bands: Array) -> SoundCues:
     scores = acoustics.phone_scores(acoustics.cepstra(bands))
     speaking = acoustics.speaking(scores)
-    return {
-        "cues": np.hstack([_class_chances(scores), 0.2 * _levels(bands)]).astype(np.float16),
-        "speech": speaking & acoustics.holds_speech(scores),
-        "quiet": ~speaking,
-    }
+    cues = np.hstack([_class_chances(scores), 0.2 * _levels(bands)]).astype(np.float16)
+    return SoundCues(cues, speech=speaking & acoustics.holds_speech(scores), quiet=~speaking)
 
 
 def _class_chances(scores: Array) -> Array:

@@ -9,10 +9,9 @@ from pathlib import Path
 
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unavailable
-from tfgeval.features.base import Context
 from tfgeval.features.speech.textgrid import Tiers, read_tiers
 from tfgeval.media.write import write_sound
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 INSTALL = (
     "the program mfa is not on PATH; install it with "
@@ -20,16 +19,18 @@ INSTALL = (
 )
 
 
-def align_all(clips: Sequence[tuple[Array, str]], context: Context) -> list[Tiers | None]:
+def align_all(
+    clips: Sequence[tuple[Array, str]], dictionary: Path | None, model: Path | None, runtime: Runtime
+) -> list[Tiers | None]:
     """The tiers for each sound and its text; None where the aligner found no path."""
-    program, models = _command(context.options)
-    failures: list[Unavailable] = context.runtime.shared((program, *models), list)
+    program, models = _command(dictionary, model)
+    failures: list[str] = runtime.shared((program, *models), list)
     try:
         if not failures:  # it is slow to start, so it does not get to fail again for each clip
-            return _align(clips, program, models, context.runtime.threads)
+            return _align(clips, program, models, runtime.threads)
     except Unavailable as failure:
-        failures.append(failure)
-    raise Unavailable(*failures[0].args)
+        failures.append(str(failure))
+    raise Unavailable(failures[0])
 
 
 def _align(
@@ -48,13 +49,13 @@ def _align(
         return [read_tiers(grid) if grid.is_file() else None for grid in grids]
 
 
-def _command(options: Options) -> tuple[str, list[str]]:
+def _command(dictionary: Path | None, model: Path | None) -> tuple[str, list[str]]:
     """The program, and its dictionary and acoustic model."""
     if (program := shutil.which("mfa")) is None:
         raise Unavailable(INSTALL)
-    if options.mfa_dictionary is None or options.mfa_model is None:
+    if dictionary is None or model is None:
         raise Unavailable("--aligner mfa needs --mfa-model and --mfa-dictionary; see `mfa model download`")
-    return program, [_model(options.mfa_dictionary), _model(options.mfa_model)]
+    return program, [_model(dictionary), _model(model)]
 
 
 def _model(given: Path) -> str:

@@ -1,51 +1,51 @@
 """The words of a transcript, and those that a recogniser hears in the generated speech."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
+from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, Context, Feature
+from tfgeval.features.base import GENERATED, Feature
 from tfgeval.features.inputs import OwnSound, Transcript
 from tfgeval.features.speech.sphinx import check_english
 from tfgeval.features.speech.transcript import read_words, spoken_words
 from tfgeval.networks import wav2vec2
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 
-@dataclass(frozen=True)
-class Written(Feature):
-    """`words`: what the generated clip should say."""
+class Written(Feature[Array]):
+    """The words that the generated clip should say."""
 
+    id = "written"
     version = 2
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    def inputs(self) -> tuple[Feature, ...]:
         return (Transcript(GENERATED),)
 
-    def compute(self, context: Context, path: Path) -> Arrays:
+    def compute(self, runtime: Runtime, path: Path) -> Array:
         if not (words := read_words(path)):
             raise Unmeasurable("the transcript holds no words")
         check_english(words, "the recogniser knows no other language")
-        return {"words": np.array(words)}
+        return np.array(words)
 
 
-@dataclass(frozen=True)
-class Heard(Feature):
-    """`words`: wav2vec2's likeliest letters. No language model mends what was badly spoken.
+class Heard(Feature[Array]):
+    """The words of wav2vec2's likeliest letters. No language model mends what was badly spoken.
 
     `Written` is an input only so that a clip without a transcript costs nothing.
     """
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
+    id = "heard"
+
+    def inputs(self) -> tuple[Feature, ...]:
         return Written(), OwnSound(GENERATED)
 
-    def weights(self, options: Options) -> tuple[str, ...]:
+    def weights(self) -> tuple[str, ...]:
         return ("wav2vec2",)
 
-    def compute(self, context: Context, _written: Arrays, samples: Array) -> Arrays:
-        return {"words": np.array(decode(wav2vec2.logits(context.runtime, samples)), str)}
+    def compute(self, runtime: Runtime, _written: Array, samples: Array) -> Array:
+        return np.array(decode(wav2vec2.logits(runtime, samples)), str)
 
 
 def decode(logits: Array) -> list[str]:

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from tfgeval.arrays import Array, Arrays
-from tfgeval.features.base import GENERATED, REFERENCE, Context, Feature
-from tfgeval.features.inputs import SamePerformance, Sound
+from tfgeval.arrays import Array
+from tfgeval.features.base import GENERATED, REFERENCE, Feature
+from tfgeval.features.facts import SAME_SPEECH, Fact
+from tfgeval.features.inputs import Sound
 from tfgeval.media.sound import RATE
-from tfgeval.options import Options
+from tfgeval.networks.runtime import Runtime
 
 BLOCK = 4 * RATE
 REACH = 2 * RATE
@@ -19,18 +20,24 @@ _LOWEST, _HIGHEST = 100, 3500
 
 
 @dataclass(frozen=True)
-class SameTrack(Feature):
-    """`lag`: seconds by which the generated sound is later than the reference's; NaN for another recording.
+class TrackMatch:
+    lag: float
+    """Seconds by which the generated sound is later than the reference's; NaN for another recording."""
+    throughout: bool
+    """Whether every audible part of it is in the reference's at that lag."""
 
-    `throughout`: whether every audible part of it is in the reference's at that lag.
-    """
 
-    def inputs(self, options: Options) -> tuple[Feature, ...]:
-        return SamePerformance(), Sound(REFERENCE), Sound(GENERATED)
+class SameTrack(Feature[TrackMatch]):
+    id = "sametrack"
 
-    def compute(self, context: Context, _same: bool, reference: Array, generated: Array) -> Arrays:
-        lag, throughout = sound_lag(reference, generated)
-        return {"lag": np.array(lag), "throughout": np.array(throughout)}
+    def requires(self) -> tuple[Fact, ...]:
+        return (SAME_SPEECH,)
+
+    def inputs(self) -> tuple[Feature, ...]:
+        return Sound(REFERENCE), Sound(GENERATED)
+
+    def compute(self, runtime: Runtime, reference: Array, generated: Array) -> TrackMatch:
+        return TrackMatch(*sound_lag(reference, generated))
 
 
 def sound_lag(reference: Array, generated: Array) -> tuple[float, bool]:

@@ -2,38 +2,43 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
 
-from tfgeval.arrays import Arrays, Image
-from tfgeval.features.base import Context, Extractor, FrameFeature, Frames
+from tfgeval.arrays import Array, Image
+from tfgeval.features.base import Extractor, FrameFeature, Frames, Option
 from tfgeval.features.syncnet.cuts import CutFinder
 from tfgeval.features.syncnet.tracks import Joiner, Placed, Retimer, Sighting, Steadier
 from tfgeval.networks import s3fd, syncnet
 from tfgeval.networks.runtime import Runtime
-from tfgeval.options import Options
 
 WINDOWS_AT_ONCE = 32
 
 
 @dataclass(frozen=True)
-class SyncLips(FrameFeature):
-    """For each window: its `embedding`, its `track` (that track's first tick at 25 fps) and its `face_size`.
+class LipWindows:
+    """One row for each window."""
 
-    The size is the longer side of the face's box, NaN for clips that are crops already. `ticks` holds
-    one number: the clip's length at 25 fps.
-    """
+    embedding: Array
+    track: Array
+    """The first tick of its face track, at 25 fps."""
+    face_size: Array
+    """The longer side of the face's box; NaN for clips that are crops already."""
+    ticks: Array
+    """A single number: the clip's length at 25 fps."""
 
-    def weights(self, options: Options) -> tuple[str, ...]:
-        return ("syncnet",) if options.cropped else ("syncnet", "syncnet_s3fd")
 
-    def settings(self, options: Options) -> tuple[str, ...]:
-        return ("cropped",)
+class SyncLips(FrameFeature[LipWindows]):
+    id = "synclips"
+    cropped: Option[bool] = False
 
-    def start(self, context: Context) -> Extractor:
-        return _Embedding(context.runtime, context.options.cropped)
+    def weights(self) -> tuple[str, ...]:
+        return ("syncnet",) if self.cropped else ("syncnet", "syncnet_s3fd")
+
+    def start(self, runtime: Runtime) -> Extractor:
+        return _Embedding(runtime, self.cropped)
 
 
 @dataclass(frozen=True)
@@ -43,11 +48,11 @@ class _Crop:
     face_size: float
 
 
-Timed = list[tuple[Image, range]]
+_DueFrames = list[tuple[Image, range]]
 
 
 class _WholeFrames:
-    def push(self, frames: Timed) -> Iterator[_Crop]:
+    def push(self, frames: _DueFrames) -> Iterator[_Crop]:
         for image, ticks in frames:
             yield from [_Crop(syncnet.whole(image), 0, np.nan)] * len(ticks)
 
@@ -60,7 +65,7 @@ class _TrackedFaces:
         self._runtime = runtime
         self._cuts, self._joiner, self._steadier = CutFinder(), Joiner(face), Steadier()
 
-    def push(self, frames: Timed) -> Iterator[_Crop]:
+    def push(self, frames: _DueFrames) -> Iterator[_Crop]:
         found = s3fd.syncnet_boxes(self._runtime, [image for image, _ in frames]) if frames else []
         for (image, ticks), boxes in zip(frames, found, strict=True):
             for tick in ticks:
@@ -86,19 +91,19 @@ class _Embedding(Extractor):
         self._retimer = Retimer()
         self._recent: deque[_Crop] = deque(maxlen=syncnet.WINDOW)
 
-    def push(self, frames: Frames) -> Arrays:
+    def push(self, frames: Frames) -> LipWindows:
         self._route = self._route or _TrackedFaces(self._runtime, frames.face)
         moments = zip(frames.pixels, frames.time, strict=True)
         timed = [due for image, time in moments for due in self._retimer.push(image, time)]
-        return {**self._rows(self._route.push(timed)), "ticks": np.zeros(0, int)}
+        return self._rows(self._route.push(timed))
 
-    def finish(self) -> Arrays:
+    def finish(self) -> LipWindows | None:
         if self._route is None:
-            return {}
+            return None
         rows = self._rows(chain(self._route.push(list(self._retimer.finish())), self._route.finish()))
-        return {**rows, "ticks": np.array([self._retimer.ticks])}
+        return replace(rows, ticks=np.array([self._retimer.ticks]))
 
-    def _rows(self, crops: Iterable[_Crop]) -> Arrays:
+    def _rows(self, crops: Iterable[_Crop]) -> LipWindows:
         windows = self._windows(crops)
         embeddings, track, face_size = [np.zeros((0, syncnet.FEATURES), np.float32)], [], []
         while batch := list(islice(windows, WINDOWS_AT_ONCE)):
@@ -107,11 +112,9 @@ class _Embedding(Extractor):
             )
             track += [five[0].track for five in batch]
             face_size += [five[0].face_size for five in batch]
-        return {
-            "embedding": np.concatenate(embeddings),
-            "track": np.array(track, int),
-            "face_size": np.array(face_size, float),
-        }
+        return LipWindows(
+            np.concatenate(embeddings), np.array(track, int), np.array(face_size, float), np.zeros(0, int)
+        )
 
     def _windows(self, crops: Iterable[_Crop]) -> Iterator[tuple[_Crop, ...]]:
         for crop in crops:
