@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tfgeval.cli.output import FormOption, JsonOption, MetricsOption, OutputOption, emit, spare, uncollected
+from tfgeval.cli.output import FormOption, JsonOption, MetricsOption, OutputOption, emit, uncollected
 
 
 def command(
@@ -18,7 +18,6 @@ def command(
     from tfgeval.results.compare import compare
     from tfgeval.results.tables.comparison import comparison_tables
 
-    spare(results, output)
     with uncollected():
         comparison = compare(results, (metrics or "").split(","), all_pairs)
-    emit(comparison, lambda layout: comparison_tables(comparison, layout), form, as_json, output)
+    emit(comparison, lambda layout: comparison_tables(comparison, layout), form, as_json, output, results)

@@ -1,9 +1,15 @@
+"""`tfgeval gate`."""
+
+import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from tfgeval.cli.output import show, spare
+from tfgeval.cli.output import show
+from tfgeval.cli.status import GateFailed
+from tfgeval.errors import InputError
 
 
 def command(
@@ -15,15 +21,29 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print the checks as JSON.")] = False,
 ) -> None:
     """Fail, with status 1, if a result has regressed from its baseline."""
-    from tfgeval.files import write_text
+    from tfgeval.outputs import JUNIT, write_output
     from tfgeval.results.gate import gate
     from tfgeval.results.gate_output import as_junit, as_markdown, as_text
 
-    spare([result, baseline, rules], junit, summary)
-    outcome = gate(result, baseline, rules)
-    show(outcome.model_dump_json(indent=1) + "\n" if as_json else as_text(outcome))
+    if junit and summary and junit.absolute() == summary.absolute():
+        raise InputError(f"--junit and --summary both name {junit}. Give each its own file.")
+    ruling, inputs = gate(result, baseline, rules), [result, baseline, rules]
     if junit:
-        write_text(junit, as_junit(outcome))
+        write_output(junit, as_junit(ruling), JUNIT, inputs)
     if summary:
-        write_text(summary, as_markdown(outcome))
-    raise typer.Exit(0 if outcome.passed else 1)
+        _write_summary(summary, as_markdown(ruling), inputs)
+    with suppress(BrokenPipeError):  # the status is the answer, whether or not anyone reads the rest
+        show(ruling.model_dump_json(indent=1) + "\n" if as_json else as_text(ruling))
+    if not ruling.passed:
+        raise GateFailed
+
+
+def _write_summary(path: Path, text: str, inputs: list[Path | None]) -> None:
+    """GitHub's own file may hold what earlier commands of the step wrote."""
+    from tfgeval.outputs import TABLES, write_output
+
+    if path == Path(os.environ.get("GITHUB_STEP_SUMMARY", "")):
+        with path.open("a", encoding="utf-8") as file:
+            file.write(text)
+    else:
+        write_output(path, text, TABLES, inputs)

@@ -10,7 +10,6 @@ from tfgeval.cli.output import (
     OutputOption,
     emit,
     show,
-    spare,
     uncollected,
 )
 
@@ -49,12 +48,14 @@ def show_command(
     output: OutputOption = None,
 ) -> None:
     """Show the ranked rows, and apart from them the figures of papers."""
-    from tfgeval.results.leaderboard import leaderboard
+    from tfgeval.results.board import require_outside_rows
+    from tfgeval.results.leaderboard import DEFAULT_BOARD, leaderboard
     from tfgeval.results.loading import load_named
     from tfgeval.results.tables.board import board_tables
 
-    spare(results or [], output)
+    if output:
+        require_outside_rows(output, board or DEFAULT_BOARD)
     with uncollected():
         runs = load_named(results or [])
         shown = leaderboard(board, runs, dataset, (metrics or "").split(","), paper or reported)
-    emit(shown, lambda layout: board_tables(shown, layout, runs), form, as_json, output)
+    emit(shown, lambda layout: board_tables(shown, layout, runs), form, as_json, output, results or [])

@@ -9,7 +9,7 @@ from importlib import import_module
 import typer
 
 from tfgeval import __version__
-from tfgeval.errors import InputError, NoValue
+from tfgeval.cli.status import flush_or_drop, reserve_status, status_of
 
 COMMANDS = ("score", "check", "compare", "leaderboard", "gate", "report", "ratings", "experiment", "models")
 """Each is a module here with a function `command` or a group `app`, and only light imports at its top."""
@@ -50,23 +50,22 @@ def build_app() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exit with 0 when done, 1 when a gate fails and 2 on bad input."""
+    """Exit with 0 when done, 1 when a gate fails and 2 on bad input or any other failure."""
     # Importing torch or numba makes millions of objects that stay. Searching them for cycles takes seconds.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    settle = reserve_status() if arguments is None else None
+    _prepare_streams()
+    status = status_of(lambda: build_app()(arguments, prog_name="tfgeval"), arguments or sys.argv)
+    flush_or_drop(sys.stdout)
+    flush_or_drop(sys.stderr)
+    if settle:
+        settle(status)
+    sys.exit(status)
+
+
+def _prepare_streams() -> None:
+    """A stream that is closed, or a name that the terminal lacks, is no reason to stop."""
+    sys.stdout, sys.stderr = (stream or io.StringIO() for stream in (sys.stdout, sys.stderr))
     if isinstance(sys.stdout, io.TextIOWrapper):
-        # A name that the terminal lacks is no reason to stop.
-        sys.stdout.reconfigure(errors="backslashreplace")
-    try:
-        build_app()(arguments, prog_name="tfgeval")
-    except (InputError, NoValue) as error:
-        _fail(str(error))
-    except OSError as error:
-        _fail(f"{error.filename or 'A file'}: {error.strerror or error}. Check the path and the free space.")
-
-
-def _fail(message: str) -> None:
-    from tfgeval.cli.terminal import printable
-
-    typer.echo(f"Error: {printable(message)}", err=True)
-    sys.exit(2)
+        sys.stdout.reconfigure(errors="backslashreplace", line_buffering=True)

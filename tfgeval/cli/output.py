@@ -35,14 +35,6 @@ OutputOption = Annotated[Path | None, typer.Option("-o", "--output", help="Write
 MetricsOption = Annotated[str | None, typer.Option(help="Only these metrics, separated by commas.")]
 
 
-def spare(inputs: Iterable[Path | None], *outputs: Path | None) -> None:
-    """Refuse an output that is also an input."""
-    read = [path for path in inputs if path and path.exists()]
-    for output in outputs:
-        if output and output.exists() and any(output.samefile(path) for path in read):
-            raise InputError(f"{output} is an input and would be overwritten. Choose another output file.")
-
-
 @contextmanager
 def uncollected() -> Iterator[None]:
     """Results hold millions of numbers and no cycles: collecting would only add a tenth to the time."""
@@ -59,11 +51,12 @@ def emit(
     form: Form | None,
     as_json: bool,
     output: Path | None,
+    inputs: Iterable[Path | None],
 ) -> None:
-    """Print or write `data` as JSON, or its tables in any other format."""
+    """Print or write `data` as JSON, or its tables in any other format. No input is overwritten."""
     import json
 
-    from tfgeval.files import write_text
+    from tfgeval.outputs import TABLES, csv_kind, json_kind, write_output
     from tfgeval.results.tables.formats import render
 
     if as_json and form not in (None, Form.json):
@@ -72,12 +65,15 @@ def emit(
         Form.json if as_json else form or _BY_SUFFIX.get(output.suffix.lower() if output else "", Form.text)
     )
     if form == Form.json:
-        text = json.dumps(data.model_dump(mode="json"), indent=1, allow_nan=False) + "\n"
+        fields = data.model_dump(mode="json")
+        text = json.dumps(fields, indent=1, allow_nan=False) + "\n"
+        kind = json_kind("the JSON of this command", list(fields)[:3])
     else:
         layout = cast("Format", form.value)
         text = render(tables(layout), layout)
+        kind = csv_kind(text) if form == Form.csv else TABLES
     if output:
-        write_text(output, text)
+        write_output(output, text, kind, inputs)
     else:
         show(text)
 

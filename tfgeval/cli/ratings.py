@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from tfgeval.cli.output import FormOption, JsonOption, OutputOption, emit, spare
+from tfgeval.cli.output import FormOption, JsonOption, OutputOption, emit
 from tfgeval.cli.terminal import printable
 
 if TYPE_CHECKING:
@@ -32,9 +32,8 @@ def command(
     from tfgeval.ratings.table import parse_scale
 
     named = [_named(argument) for argument in results or ()]
-    spare([table, *(path for _, path in named)], output)
     study = analyse(table, [_load(*pair) for pair in named], parse_scale(scale))
-    emit(study, lambda _: list(tables(study)), form, as_json, output)
+    emit(study, lambda _: list(tables(study)), form, as_json, output, [table, *(path for _, path in named)])
     for notice in study.notices:
         typer.echo(f"Note: {printable(notice.message)}", err=True)
 

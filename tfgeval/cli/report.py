@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from tfgeval.cli.output import MetricsOption, show, spare
+from tfgeval.cli.output import MetricsOption, show
 
 
 def command(
@@ -14,10 +14,10 @@ def command(
     frames: Annotated[int, typer.Option(min=0, max=50, help="Worst frames for each system; 0 for none.")] = 3,
 ) -> None:
     """Write one offline HTML page with scores, timelines, figures and the worst frames."""
-    from tfgeval.files import write_text
+    from tfgeval.outputs import PAGE, check_output, write_output
     from tfgeval.results.report.page import report
     from tfgeval.results.tables.formats import one_line
 
-    spare(results, output)
-    write_text(output, report(results, (metrics or "").split(","), worst_by, frames))
+    check_output(output, PAGE, results)
+    write_output(output, report(results, (metrics or "").split(","), worst_by, frames), PAGE)
     show(f"Wrote {one_line(str(output))}\n")

@@ -88,8 +88,8 @@ def command(
         ):
             _name_apart(result, results)
             results.append(result)
-            if output and result.clips:
-                result.save(_target(output, result, len(runs)))
+            if output:
+                _save(result, _target(output, result, len(runs)))
     (print_json if as_json else print_scores)(results)
     for result in results:
         _require_values(result, named=metrics is not None)
@@ -97,15 +97,25 @@ def command(
 
 def _check_output(output: Path | None, runs: int) -> None:
     """Before the work, so that none is lost."""
-    import os
+    from tfgeval.outputs import RESULT, check_output, require_writable
 
     if output is None:
         return
     if runs > 1 and (output.is_file() or (output.suffix.lower() == ".json" and not output.is_dir())):
         raise InputError(f"-o {output}: several runs give several files. Name a folder.")
-    existing = next(path for path in (output, *output.absolute().parents) if path.exists())
-    if not os.access(existing, os.W_OK) or (existing != output and not existing.is_dir()):
-        raise InputError(f"-o {output}: {existing} cannot be written to. Choose another path.")
+    if runs > 1 or output.is_dir():
+        require_writable(output)
+    else:
+        check_output(output, RESULT)
+
+
+def _save(result: "Result", path: Path) -> None:
+    """A run that scored nothing replaces no earlier result."""
+    from tfgeval.outputs import RESULT, write_output
+
+    scored = any(metric.value is not None for metric in result.metrics.values())
+    if scored or (result.clips and not path.exists()):
+        write_output(path, result.to_json(), RESULT)
 
 
 def _name_apart(result: "Result", earlier: "list[Result]") -> None:

@@ -71,7 +71,7 @@ class Engine:
         self._jobs, self._scheduler = jobs, scheduler
         self._session = uuid4().hex
         self._stack = ExitStack()
-        self._workers: tuple[executors.Submit, int] | None = None
+        self._workers: tuple[executors.Submit, executors.Room] | None = None
 
     def __enter__(self) -> "Engine":
         return self

@@ -171,7 +171,7 @@ def _trials(jobs: Sequence[Job], count: int, scheduler: str | None) -> Iterator[
     if not jobs:
         return
     with workers(min(count, len(jobs)), scheduler) as (submit, _):
-        problems = in_order(submit, len(jobs), attempt, ((job,) for job in jobs))
+        problems = in_order(submit, lambda: len(jobs), attempt, ((job,) for job in jobs))
         for job, problem in zip(jobs, problems, strict=True):
             reason = f"{problem}." if isinstance(problem, WorkerLost) else problem
             yield Trial(job.cell, job.places, None if reason else finished(job.places), reason)

@@ -181,6 +181,12 @@ def read_board(board: Path, dataset: str | None = None) -> list[Entry]:
     return [_read_entry(path) for path in paths if not path.name.startswith(".")]
 
 
+def require_outside_rows(output: Path, board: Path) -> None:
+    """Any JSON file in a data set's folder is read as a row."""
+    if output.suffix == ".json" and output.resolve().parent.parent == board.resolve():
+        raise InputError(f"{output} lies among the rows of the leaderboard. Choose another output file.")
+
+
 def add(
     sources: Iterable[ResultOrFile],
     board: str | Path,

@@ -52,7 +52,7 @@ class Check(BaseModel):
     digits: int = Field(3, exclude=True)
 
 
-class Outcome(BaseModel):
+class Ruling(BaseModel):
     format: Literal[1] = 1
     candidate: str
     baseline: str
@@ -83,13 +83,17 @@ class _Watched:
         return spread.chance(self.loss) if spread else None
 
 
-def gate(candidate: ResultOrFile, baseline: ResultOrFile, rules: Rules | str | Path | None = None) -> Outcome:
+def gate(candidate: ResultOrFile, baseline: ResultOrFile, rules: Rules | str | Path | None = None) -> Ruling:
     """Every check of a candidate. Raises `InputError` for unlike results and for faulty rules."""
     old, new = results = load_named([baseline, candidate])
     settings, by_metric = _read_rules(rules, results)
     active = {name: rule for name, rule in by_metric.items() if not rule.ignore}
     if not any(has_value(old, name) for name in old.metrics):
         raise InputError(f"The baseline {old.name} holds no score, so anything would pass. Score it again.")
+    if not new.metrics:
+        raise InputError(
+            f"{new.name} lists no metric, as when `check` wrote it. Pass a file from `score -o`."
+        )
     first, second = systems_of(results)
     require_comparable([first, second], active, ", or set `ignore = true` for it in the rules")
     steps = [
@@ -112,7 +116,7 @@ def gate(candidate: ResultOrFile, baseline: ResultOrFile, rules: Rules | str | P
             if name not in active
         ),
     ]
-    return Outcome(candidate=new.name, baseline=old.name, checks=checks)
+    return Ruling(candidate=new.name, baseline=old.name, checks=checks)
 
 
 def _read_rules(source: Rules | str | Path | None, results: list[Result]) -> tuple[Rules, dict[str, Rule]]:
