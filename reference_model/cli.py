@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer, echo
 
+from reference_model.footage.extra import require
 from tfgeval.cli.terminal import printable
 from tfgeval.errors import InputError
 
@@ -78,6 +79,7 @@ def train(
     device: Device = "auto",
 ) -> None:
     """Train a model. Run the same command again to resume it."""
+    require("torch")
     from reference_model import settings
     from reference_model.footage.dataset import Dataset
     from tfgeval.cli.progress import Bars

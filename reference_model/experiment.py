@@ -7,6 +7,7 @@ from filelock import FileLock
 
 from reference_model.footage import recordings
 from reference_model.footage.dataset import MANIFEST, Dataset, Take
+from reference_model.footage.extra import require
 from reference_model.footage.speech import FPS
 from reference_model.settings import Settings as Training
 from reference_model.settings import preset
@@ -58,6 +59,7 @@ class Avist:
         return {take.name: data.sound(take) for take in data.takes("test" if part == "test" else "train")}
 
     def settings(self, schedule: str, changes: Settings) -> Settings:
+        require("torch")
         return preset(schedule, **changes).model_dump()
 
     def seconds(self, settings: Settings, corpus: Corpus | None, split: Split) -> tuple[float, float]:

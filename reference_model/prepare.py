@@ -1,6 +1,5 @@
 """From recordings to prepared data."""
 
-import math
 import shutil
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -13,6 +12,7 @@ from reference_model.footage import masks
 from reference_model.footage.cues import LIP_POINTS, mesh_blinks, read_blinks
 from reference_model.footage.dataset import DEPTH_UNIT, HEAD, MANIFEST, Dataset, Manifest, Take, array_file
 from reference_model.footage.depth import MeshSurface, Surface, distances
+from reference_model.footage.extra import require
 from reference_model.footage.face_model import FaceModel, MorphableSurface, read_face_model
 from reference_model.footage.folders import building
 from reference_model.footage.head_shape import Outlines, rough_shape
@@ -33,6 +33,7 @@ from reference_model.footage.recordings import (
 from reference_model.footage.speech import (
     FPS,
     FRAME_SAMPLES,
+    SPEECH_PACKAGES,
     Listener,
     default_runtime,
     read_speech_file,
@@ -58,6 +59,8 @@ SIZES = (64, 450)
 """The least and the greatest side that is chosen unasked."""
 SAMPLE_FRAMES = 300
 """How many training frames make the plate, the head's rough shape and the template."""
+PIXEL_BYTES, SOUND_BYTES = 6, 8000
+"""On disk: for each pixel, and for all else of a frame."""
 WEIGHTS = (*face_mesh.WEIGHTS, "person_mask")
 
 
@@ -82,6 +85,8 @@ def prepare(
 ) -> Dataset:
     """Prepare a video, or a folder of takes of one speaker. On success it replaces earlier data."""
     options, runtime = options or Preparation(), runtime or default_runtime()
+    if not options.speech:
+        require(*SPEECH_PACKAGES)
     videos = find_videos(Path(source))
     if len(videos) > 1 and (file := options.blinks or options.speech):
         raise InputError(f"{file} describes one video, but {source} holds {len(videos)}. Pass that video.")
@@ -98,7 +103,6 @@ class _Work:
     options: Preparation
     runtime: Runtime
     progress: Progress
-    _promised: int = 0
 
     def run(self, videos: list[Path], face_model: FaceModel | None) -> None:
         weights, options = self.runtime.weights, self.options
@@ -113,6 +117,7 @@ class _Work:
         training = slice(0, max(take.stop for take in takes if take.split == "train"))
         crop = _crop(meshes[training], recordings[0])
         size = options.size or min(max(crop[2], SIZES[0]), SIZES[1])
+        _check_space(self.folder, len(meshes), size)
         meshes = (meshes - np.array([*crop[:2], 0], np.float32)) * (size / crop[2])
         fit = fit_poses(meshes, [slice(take.start, take.stop) for take in takes], training, size)
         pictures, regions = self._cut_out(stretches, takes, meshes, crop, size)
@@ -227,15 +232,17 @@ class _Work:
         return in_parallel(function, items, self.runtime.threads, stage, self.progress)
 
     def _new(self, name: str, *shape: int, dtype: type = np.uint8) -> Array:
-        needed, free = math.prod(shape) * np.dtype(dtype).itemsize, shutil.disk_usage(self.folder).free
-        self._promised += needed  # a memory map that outgrows its disk kills the process
-        if self._promised > free + sum(file.stat().st_blocks * 512 for file in self.folder.iterdir()):
-            raise InputError(f"{self.folder.parent} is too full. Free some space or lower --size.")
         return np.asarray(np.lib.format.open_memmap(array_file(self.folder, name), "w+", dtype, shape))
 
     def _save(self, **arrays: Array) -> None:
         for name, values in arrays.items():
             np.save(array_file(self.folder, name), values, allow_pickle=False)
+
+
+def _check_space(folder: Path, frames: int, size: int) -> None:
+    """A memory map that outgrows its disk kills the process."""
+    if frames * (PIXEL_BYTES * size**2 + SOUND_BYTES) > shutil.disk_usage(folder).free:
+        raise InputError(f"{folder.parent} is too full. Free some space or lower --size.")
 
 
 def _given(options: Preparation, frames: int) -> Arrays:

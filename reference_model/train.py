@@ -8,20 +8,17 @@ from pathlib import Path
 from statistics import fmean
 
 import numpy as np
-import torch
 
 from reference_model.avist import checkpoint, previews
-from reference_model.avist.backends import Backend, choose_backend
+from reference_model.avist.backends import choose_backend
 from reference_model.avist.batches import Sampler
 from reference_model.avist.checkpoint import Card, Point
 from reference_model.avist.losses import PatchLoss, best_trunk
 from reference_model.avist.model import Avist
-from reference_model.avist.occupancy import shell_cells
 from reference_model.avist.threads import torch_shares_threads
-from reference_model.avist.trainer import Trainer, learn_to_listen
-from reference_model.footage.cues import lip_shape
+from reference_model.avist.trainer import Trainer, new_model
 from reference_model.footage.dataset import Dataset
-from reference_model.footage.speech import STEPS, default_runtime
+from reference_model.footage.speech import default_runtime
 from reference_model.settings import PRESETS, Settings
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
@@ -84,19 +81,6 @@ def train(
     with trainer.model.backend.running():
         _run(trainer, card, data, folder, started - card.seconds, progress)
     return card
-
-
-def new_model(data: Dataset, sampler: Sampler, settings: Settings, backend: Backend, device: str) -> Avist:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(settings.seed)
-        model = Avist(settings, backend, shell_cells(data.head_shape, settings.shell), sampler.count).to(
-            device
-        )
-        model.audio.standardise.fit(model.tensor(data.speech[: sampler.count, STEPS // 2]))
-        model.blink.fit(model.tensor(data.blinks[: sampler.count, None]))
-        model.lips.standardise.fit(model.tensor(sampler.shapes))
-        learn_to_listen(model, sampler, lip_shape(data.lips[: sampler.count], data.manifest.size, True))
-    return model
 
 
 def _run(

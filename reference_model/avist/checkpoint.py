@@ -75,7 +75,7 @@ def read(folder: Path) -> tuple[Card, dict[str, Tensor]]:
     try:
         with safetensors.safe_open(path, "pt") as file:
             card = Card.model_validate_json((file.metadata() or {})["card"])
-        return card, safetensors.torch.load_file(path)
+        return card, safetensors.torch.load(path.read_bytes())  # Windows cannot replace a mapped file
     except ValidationError as error:
         raise InputError(f"{path} is from another version ({first_problem(error)}) Train again.") from error
     except (SafetensorError, KeyError) as error:

@@ -4,12 +4,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from reference_model.avist.backends import Backend
 from reference_model.avist.batches import Batch, Sampler
 from reference_model.avist.encoders import AUDIO_FEATURES
 from reference_model.avist.losses import PatchLoss, depth_loss, regularisers
 from reference_model.avist.model import Avist
-from reference_model.avist.occupancy import REFRESH_STEPS
+from reference_model.avist.occupancy import REFRESH_STEPS, shell_cells
 from reference_model.avist.volume import Rays, per_sample
+from reference_model.footage.cues import lip_shape
+from reference_model.footage.dataset import Dataset
+from reference_model.footage.speech import STEPS
+from reference_model.settings import Settings
 
 FINE_RATES = (0.09, 0.05)
 """At the start and the end of the fine stage, as shares of the first rates."""
@@ -111,6 +116,19 @@ class Trainer:
         model.occupancy.refresh(
             lambda points: torch.cat([*map(density, points.split(REFRESH_POINTS, 1))]), number, random
         )
+
+
+def new_model(data: Dataset, sampler: Sampler, settings: Settings, backend: Backend, device: str) -> Avist:
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(settings.seed)
+        model = Avist(settings, backend, shell_cells(data.head_shape, settings.shell), sampler.count).to(
+            device
+        )
+        model.audio.standardise.fit(model.tensor(data.speech[: sampler.count, STEPS // 2]))
+        model.blink.fit(model.tensor(data.blinks[: sampler.count, None]))
+        model.lips.standardise.fit(model.tensor(sampler.shapes))
+        learn_to_listen(model, sampler, lip_shape(data.lips[: sampler.count], data.manifest.size, True))
+    return model
 
 
 def learn_to_listen(model: Avist, sampler: Sampler, shapes: np.ndarray) -> None:

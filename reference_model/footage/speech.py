@@ -4,15 +4,15 @@ import hashlib
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Literal, Self
 
 import numpy as np
 
+from reference_model.footage.extra import require
 from reference_model.footage.parallel import in_parallel
 from tfgeval.arrays import Array
-from tfgeval.errors import InputError, Unavailable
+from tfgeval.errors import InputError
 from tfgeval.files import digest_of
 from tfgeval.media.sound import RATE
 from tfgeval.networks import wav2vec2, yamnet
@@ -40,6 +40,7 @@ EVENT_GROUPS = {
 }
 """The first of YAMNet's classes in each group."""
 SILERO_HOP = 512
+SPEECH_PACKAGES = ("torch", "transformers")
 
 EventSource = Literal["yamnet", "silero-vad"]
 _silero_lock = threading.Lock()
@@ -67,8 +68,6 @@ class Listener:
         listener = cls(runtime, "yamnet" if runtime.weights.has("yamnet") else "silero-vad")
         if speech:
             runtime.weights.path("wav2vec2")
-            if not find_spec("transformers"):
-                raise Unavailable("Speech features need transformers; run `pip install transformers`.")
         listener.events(whole_frames(np.zeros(RATE)))
         return listener
 
@@ -82,6 +81,7 @@ class Listener:
         return in_parallel(one, sounds, self.runtime.threads, "Listening", progress)
 
     def speech(self, sound: Array) -> Array:
+        require(*SPEECH_PACKAGES)
         weights = self.runtime.weights.checksum("wav2vec2")
         logits = self._kept(weights, sound, lambda: wav2vec2.logits(self.runtime, sound))
         return frame_windows(np.delete(logits, [1, 2, 3], axis=1), len(sound) // FRAME_SAMPLES)
@@ -100,6 +100,7 @@ class Listener:
         return np.stack([np.interp(frames, centres, group) for group in groups.T], 1).astype(np.float32)
 
     def _voice(self, sound: Array) -> Array:
+        require("torch", "silero_vad")
         import torch
 
         with _silero_lock, torch.no_grad():  # the model has state
@@ -126,12 +127,9 @@ def _load_silero() -> Any:
     import torch
 
     threads = torch.get_num_threads()
-    try:
-        from silero_vad import load_silero_vad
-    except ImportError as error:
-        raise Unavailable("Audio events need YAMNet or silero-vad; run `pip install silero-vad`.") from error
-    finally:
-        torch.set_num_threads(threads)  # importing it sets one thread
+    from silero_vad import load_silero_vad
+
+    torch.set_num_threads(threads)  # importing it sets one thread
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # about TorchScript's future, which users cannot act on
         return load_silero_vad()

@@ -11,12 +11,12 @@ from reference_model.avist import animation, checkpoint
 from reference_model.avist.backends import BACKENDS
 from reference_model.avist.batches import Sampler
 from reference_model.avist.losses import PatchLoss, best_trunk
-from reference_model.avist.trainer import Trainer
+from reference_model.avist.trainer import Trainer, new_model
 from reference_model.footage.dataset import HEAD
 from reference_model.prepare import Preparation, prepare
 from reference_model.render import Renderer
 from reference_model.settings import preset
-from reference_model.train import new_model, train
+from reference_model.train import train
 from tfgeval.errors import InputError
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound

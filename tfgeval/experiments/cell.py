@@ -1,5 +1,6 @@
 """One cell in a process of its own: train, render and score, each unless it is done."""
 
+import os
 import shutil
 import sys
 import threading
@@ -63,7 +64,8 @@ def attempt(job: Job) -> str | None:
     if job.owner:
         processes.end_with(job.owner)
         environment["TFGEVAL_OFFLINE"] = "1"  # the cell must use the weights that its key names
-    command, log = [sys.executable, "-P", "-u", "-m", __name__], job.places.log
+    command = [sys.executable, "-P", "-u", "-X", "utf8", "-m", __name__, str(os.getpid())]
+    log = job.places.log
     with _one_cell_a_worker:
         status = processes.supervise(command, job.model_dump_json(), log, job.seconds, environment)
     if status is None:
@@ -132,7 +134,8 @@ def _score(job: Job) -> Result:
 def _main() -> None:
     from tfgeval.engine.workers import worker_threads
 
-    job = Job.model_validate_json(processes.take_request())
+    processes.end_with(int(sys.argv[1]), descendants=True)
+    job = Job.model_validate_json(sys.stdin.buffer.read())
     sys.stdout.write(f"{job.cell.label}\n")
     try:
         perform(job, Runtime(Weights(job.weights), job.device, worker_threads(), Store(cache_folder())))

@@ -74,9 +74,9 @@ class Outside:
             raise InputError(f"{file}: the folder {self._folder} does not exist. Correct `folder`.")
         program = Path(stated.command[0]).expanduser()
         local = "/" in stated.command[0] or len(program.parts) > 1
-        if not (found := shutil.which(self._folder / program if local else program)):
+        if not (found := shutil.which(str(self._folder / program if local else program))):
             raise InputError(f"{file}: there is no program {stated.command[0]!r}. Give its path.")
-        self._command = [str(found), *stated.command[1:]]
+        self._command = [found, *stated.command[1:]]
 
     def identity(self, weights: Weights, device: str) -> str:
         """Covers the program and the files that the command names, such as its script and checkpoint."""

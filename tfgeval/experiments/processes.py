@@ -13,11 +13,13 @@ from pathlib import Path
 
 import psutil
 
+POLL_SECONDS = 0.2
+
 
 def supervise(
     command: Sequence[str], request: str, log: Path, seconds: float, environment: Mapping[str, str]
 ) -> int | None:
-    """The exit status, or None after `seconds`. `request` is a line for standard input, which stays open."""
+    """The exit status, or None after `seconds`. `request` is its standard input."""
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("wb") as file:
         process = subprocess.Popen(
@@ -27,43 +29,34 @@ def supervise(
             stderr=subprocess.STDOUT,
             env=os.environ | environment,
             process_group=None if sys.platform == "win32" else 0,
-            bufsize=0,
         )
     with process:
         try:
-            assert process.stdin
-            with suppress(BrokenPipeError):
-                process.stdin.write(request.encode() + b"\n")
-            return process.wait(seconds)
+            process.communicate(request.encode(), seconds)
+            return process.returncode
         except subprocess.TimeoutExpired:
             return None
         finally:
             _end_group(process.pid, family(process.pid) if process.returncode is None else [])
 
 
-def take_request() -> bytes:
-    """In a child of `supervise`. From now on, it ends with all its children if its supervisor dies."""
-
-    def watch() -> None:
-        os.read(0, 1)
-        _end_group(os.getpid(), family(os.getpid()))
-
-    request = sys.stdin.buffer.readline()
-    threading.Thread(target=watch, daemon=True).start()
-    return request
-
-
 @cache
-def end_with(owner: int) -> None:
-    """End this worker when its parent `owner` does. A pool's workers would wait for tasks for ever."""
+def end_with(owner: int, descendants: bool = False) -> None:
+    """End this process when the process `owner` does. A pool's workers would wait for tasks for ever.
+
+    It polls: on Windows, a thread that waits on standard input blocks the loading of libraries.
+    """
 
     def watch() -> None:
-        while os.getppid() == owner:
-            time.sleep(0.2)
+        with suppress(psutil.NoSuchProcess):
+            process = psutil.Process(owner)
+            while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(POLL_SECONDS)
+        if descendants:
+            _end_group(os.getpid(), family(os.getpid()))
         os._exit(1)
 
-    if sys.platform != "win32":
-        threading.Thread(target=watch, daemon=True).start()
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def family(pid: int) -> list[psutil.Process]:

@@ -1,0 +1,14 @@
+"""The packages that generators need and scoring does not."""
+
+from importlib.util import find_spec
+
+from tfgeval.errors import Unavailable
+
+
+def require(*packages: str) -> None:
+    """Name the extra that brings them, before an import fails or long work starts."""
+    if missing := [name for name in packages if find_spec(name) is None]:
+        raise Unavailable(
+            f"AVIST needs {' and '.join(missing)}, which the extra `avist` brings. "
+            'Run `pip install "tfgeval[avist]"`, or `pip install ".[avist]"` in a clone.'
+        )
