@@ -10,12 +10,13 @@ import numpy as np
 
 from reference_model.footage import masks
 from reference_model.footage.cues import LIP_POINTS, mesh_blinks, read_blinks
-from reference_model.footage.dataset import DEPTH_UNIT, HEAD, MANIFEST, Dataset, Manifest, Take, array_file
+from reference_model.footage.dataset import DEPTH_UNIT, MANIFEST, Dataset, Manifest, Take, array_file
 from reference_model.footage.depth import MeshSurface, Surface, distances
 from reference_model.footage.extra import require
 from reference_model.footage.face_model import FaceModel, MorphableSurface, read_face_model
 from reference_model.footage.folders import building
 from reference_model.footage.head_shape import Outlines, rough_shape
+from reference_model.footage.masks import HEAD
 from reference_model.footage.parallel import T, U, in_parallel
 from reference_model.footage.pose import BROW_TOP, CHIN, Fit, fit_poses
 from reference_model.footage.pose_refinement import Template

@@ -31,7 +31,7 @@ from tfgeval.media.write import write_sound, write_video
 from tfgeval.networks.runtime import Runtime
 from tfgeval.progress import Progress, unheard
 
-NOTE = "The head is composited over the real torso and a background plate; pose and blink are real."
+NOTE = "Pose, blink and the shoulders of the real torso come from the real video; head and neck do not."
 
 Timing = dict[str, str | float]
 

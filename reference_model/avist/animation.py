@@ -25,7 +25,7 @@ def animate(model: Avist, data: Dataset, rows: Array, hearing: Hearing, weights:
         drive = Drive(
             hearing.speech[window_rows(now, bounds)], hearing.events[now], data.blinks[[row]], lips[None]
         )
-        picture = model.picture(data.camera, data.poses[row], drive, data.whole_backdrop(row))
+        picture = model.picture(data.camera, data.poses[row], drive, data.backdrop.whole(row))
         if tracker and (mesh := tracker.track(picture)) is not None:
             lips = lip_shape(mesh[LIP_POINTS, :2], len(picture), model.settings.normalise_lips)
         yield picture

@@ -6,7 +6,8 @@ import numpy as np
 
 from reference_model.avist.model import Drive, window_rows
 from reference_model.footage.cues import MOUTH, lip_shape
-from reference_model.footage.dataset import DEPTH_UNIT, HEAD, Dataset
+from reference_model.footage.dataset import DEPTH_UNIT, Dataset
+from reference_model.footage.masks import HEAD
 from reference_model.settings import Settings
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
@@ -106,6 +107,6 @@ class Sampler:
             poses[..., 3],
             directions,
             data.pictures[row, y, x] / 255,
-            data.backdrop(row, y, x) / 255,
+            data.backdrop.at(row, y, x) / 255,
             np.where(depths > 0, depths + self._depth_bias[y, x], 0),
         )

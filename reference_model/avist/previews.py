@@ -27,7 +27,7 @@ def validate(model: Avist, data: Dataset, folder: Path, step: int) -> float:
     for row in rows[:, None]:
         speech = data.speech[window_rows(row, data.bounds[row])]
         drive = Drive(speech, data.events[row], data.blinks[row], model.mean_lips[None])
-        rendered.append(model.picture(data.camera, data.poses[row[0]], drive, data.whole_backdrop(row[0])))
+        rendered.append(model.picture(data.camera, data.poses[row[0]], drive, data.backdrop.whole(row[0])))
     real, made = np.hstack(list(data.pictures[rows])), np.hstack(rendered)
     with replacing(folder / "previews" / f"step-{step:06}.png") as scratch:
         PIL.Image.fromarray(np.vstack([real, made])).save(scratch)

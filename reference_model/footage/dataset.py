@@ -9,6 +9,7 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import BaseModel
 
+from reference_model.footage.backdrop import Backdrop, Training
 from reference_model.footage.camera import Camera
 from reference_model.footage.speech import EventSource, Hearing, Listener, whole_frames
 from tfgeval.arrays import Array
@@ -21,8 +22,6 @@ from tfgeval.progress import Progress
 MANIFEST = "data.json"
 DEPTH_UNIT = 1 / 4096
 """Depth labels are stored as whole multiples of this many scene units; 0 is no label."""
-PLATE, TORSO, HEAD, HEAD_OVER_NECK = range(4)
-"""What `regions` says of a pixel."""
 
 Split = Literal["train", "validation", "test"]
 
@@ -104,6 +103,12 @@ class Dataset:
         return Camera(self.manifest.size, self.manifest.focal)
 
     @cached_property
+    def backdrop(self) -> Backdrop:
+        count = len(self.rows("train"))
+        training = Training(self.regions[:count], self.necks[:count], self.head_shape)
+        return Backdrop(self.camera, self.poses, self.pictures, self.plate, training)
+
+    @cached_property
     def bounds(self) -> Array:
         """(frames, 2): the first and the last row of each frame's take."""
         takes = self.manifest.takes
@@ -126,15 +131,6 @@ class Dataset:
         for take, hearing in zip(takes, heard, strict=True):
             speech[take.rows], events[take.rows] = hearing.speech, hearing.events
         return replace(self, speech=speech, events=events)
-
-    def backdrop(self, row: Array | int, y: Array | slice, x: Array | slice) -> Array:
-        """What shows where the head does not. It holds no real pixel from inside the head's mask."""
-        region = self.regions[row, y, x][..., None]
-        behind = np.where(region == HEAD_OVER_NECK, self.necks[row, x], self.plate[y, x])
-        return np.where(region == TORSO, self.pictures[row, y, x], behind)
-
-    def whole_backdrop(self, row: int) -> Array:
-        return self.backdrop(row, slice(None), slice(None))
 
 
 def array_file(folder: Path, name: str) -> Path:

@@ -7,9 +7,8 @@ It is an array (3, z, x): its depth y; the share of frames in which the point sh
 import numpy as np
 
 from reference_model.footage.camera import CELLS, Camera, cell_centres
-from reference_model.footage.dataset import HEAD
 from reference_model.footage.depth import z_buffer
-from reference_model.footage.masks import JAW, inpainted
+from reference_model.footage.masks import HEAD, JAW, inpainted
 from reference_model.footage.pose import SIDES
 from tfgeval.arrays import Array
 

@@ -6,11 +6,12 @@ import PIL.ImageDraw
 from scipy import ndimage, sparse
 from scipy.sparse.linalg import spsolve
 
-from reference_model.footage.dataset import HEAD, HEAD_OVER_NECK, PLATE, TORSO
 from tfgeval.arrays import Array, Image
 from tfgeval.networks.person_mask import person_probability
 from tfgeval.networks.weights import Weights
 
+PLATE, TORSO, HEAD, HEAD_OVER_NECK = range(4)
+"""The regions of a picture."""
 JAW = np.array([58, 172, 136, 150, 149, 176, 148, 152, 377, 400, 378, 379, 365, 397, 288])
 """From the angle of the jaw on the picture's left, round the chin."""
 SURROUNDINGS = 0.3

@@ -12,7 +12,7 @@ from reference_model.avist.backends import BACKENDS
 from reference_model.avist.batches import Sampler
 from reference_model.avist.losses import PatchLoss, best_trunk
 from reference_model.avist.trainer import Trainer, new_model
-from reference_model.footage.dataset import HEAD
+from reference_model.footage.masks import HEAD
 from reference_model.prepare import Preparation, prepare
 from reference_model.render import Renderer
 from reference_model.settings import preset
@@ -76,19 +76,19 @@ def test_the_worked_example_passes_its_gate_and_a_broken_model_fails(prepared, t
     assert gate(tmp_path / "broken")[0] == 1
 
 
-def test_the_real_mouths_and_heads_of_the_test_frames_change_nothing(renderer, prepared):
+def test_the_real_mouth_jaw_and_neck_of_the_test_frames_change_no_pixel(renderer, prepared):
     random, rows = np.random.default_rng(0), prepared.rows("test")
-    pictures, lips, depths = (
-        np.array(values) for values in (prepared.pictures, prepared.lips, prepared.depths)
-    )
-    head = (prepared.regions >= HEAD) & np.isin(np.arange(len(pictures)), rows)[:, None, None]
-    mouths = prepared.lips[rows, :20].astype(int)
-    assert head[rows[:, None], mouths[..., 1], mouths[..., 0]].all()
-    pictures[head] = random.integers(256, size=(head.sum(), 3))
-    lips[rows] += random.normal(0, 5, lips[rows].shape)
-    depths[rows] = 1
-    changed = replace(prepared, pictures=pictures, lips=lips, depths=depths)
-    assert np.array_equal(first_frames(renderer, changed), first_frames(renderer, prepared))
+    names = ("pictures", "regions", "necks", "lips", "depths")
+    changed = {name: np.array(getattr(prepared, name)) for name in names}
+    for name in names[1:]:
+        changed[name][rows] = random.integers(4, size=changed[name][rows].shape)
+    for row in rows:
+        left, right = prepared.lips[row, -2:, 0].astype(int)
+        changed["pictures"][row, :, left - 2 : right + 3] ^= 128
+        changed["pictures"][row][prepared.regions[row] >= HEAD] = 0
+    usual = first_frames(renderer, prepared)
+    assert np.array_equal(first_frames(renderer, replace(prepared, **changed)), usual)
+    assert np.array_equal(usual[:, -1, 0], prepared.pictures[rows[:12], -1, 0])
 
 
 def test_feedback_starts_at_the_mean_follows_the_rendered_lips_and_holds_on_a_miss(

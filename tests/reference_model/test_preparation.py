@@ -7,9 +7,10 @@ from scipy.spatial.transform import Rotation
 from reference_model.footage import recordings
 from reference_model.footage.camera import FRONTAL, Camera
 from reference_model.footage.cues import LIP_POINTS, lip_shape, read_blinks
-from reference_model.footage.dataset import DEPTH_UNIT, HEAD, Dataset
+from reference_model.footage.dataset import DEPTH_UNIT, Dataset
 from reference_model.footage.depth import MeshSurface, distances
 from reference_model.footage.face_model import MESH_POINTS, MorphableSurface, read_face_model
+from reference_model.footage.masks import HEAD
 from reference_model.footage.pose import fit_poses
 from reference_model.footage.pose_refinement import Template
 from reference_model.footage.speech import Listener, frame_windows, read_speech_file
