@@ -13,7 +13,7 @@ def _plain(value: Any) -> Any:
     return value.strip().lower().replace("_", "-").replace(".", "") if isinstance(value, str) else value
 
 
-Task = Annotated[Literal["self-driven", "cross-driven", "novel-view"], BeforeValidator(_plain)]
+Task = Annotated[Literal["self-driven", "one-shot", "cross-driven", "novel-view"], BeforeValidator(_plain)]
 Matrix = Annotated[Literal["bt601", "bt709"], BeforeValidator(_plain)]
 
 
@@ -42,6 +42,8 @@ class Options(Typed):
     reference_matrix: Matrix | None = None
     face: int | None = Field(None, ge=1)
     """Which face to score, counted from the left. The default is the largest."""
+    sound_track: int | None = Field(None, ge=1)
+    """Which sound track to hear in a file that has several. The default is the one that a player takes."""
     fps: float | None = Field(None, gt=0, le=1000)
     """The rate of frame folders and mesh sequences, which state none."""
 

@@ -1,22 +1,24 @@
 """One clip of a run, made ready to read: how each side is decoded, and which face is meant."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, astuple, dataclass, replace
 from itertools import pairwise
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
+from tfgeval import limits
 from tfgeval.errors import Unreadable
 from tfgeval.features.base import GENERATED, REFERENCE, Side
 from tfgeval.files import digest_of
-from tfgeval.inspection import faces
+from tfgeval.inspection import faces, rounding
 from tfgeval.inspection.context import Context
 from tfgeval.inspection.framing import same_shape
 from tfgeval.inspection.matrix import best_matrix
 from tfgeval.media.clip import RESIZE_FILTER, Clip, View
+from tfgeval.media.container import check_file
 from tfgeval.media.pairing import Clocks
-from tfgeval.media.probe import DEFAULT_RATE, Probe
+from tfgeval.media.probe import DECODING_VERSION, DEFAULT_RATE, Probe
 from tfgeval.notices import Notice
 from tfgeval.options import parse_panel
 from tfgeval.runs.listing import MESH, TABLE
@@ -24,7 +26,7 @@ from tfgeval.runs.model import Item
 from tfgeval.store import Store
 
 READING_VERSION = 1
-"""Raise it when decoding, pairing or resizing gives other frames. It is part of every signature."""
+"""Raise it when ordinary files, 8-bit 4:2:0 on both sides, give other frames. It is in every signature."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class OpenClip:
     view: View
     matrix_from: Literal["tag", "option", "best fit", "default"] | None = None
     face: tuple[float, float] | None = None
+    shape: float | None = None
+    """Width over height, where the view has changed it."""
 
     @property
     def has_picture(self) -> bool:
@@ -57,14 +61,40 @@ class OpenClip:
 
     @property
     def aspect(self) -> float:
-        return self.size[0] * self.probe.pixel_aspect / self.size[1]
+        """Width over height, as it is displayed."""
+        return self.shape or self.size[0] * self.probe.pixel_aspect / self.size[1]
+
+    @property
+    def pixel_aspect(self) -> float:
+        """The displayed width of a pixel over its height, in the frames that the view gives."""
+        if not self.has_picture:
+            return 1.0
+        width, height = self.view.size or self.view.area or self.size
+        ratio = self.aspect * height / width
+        return 1.0 if same_shape(ratio, 1) else round(ratio, 6)
 
     @property
     def key(self) -> str:
-        view = self.view
-        return digest_of(
-            READING_VERSION, self.clip.digest, view.matrix, view.panel, view.size, self.tick, self.face
-        )
+        view = astuple(replace(self.view, rate=0))
+        return digest_of(DECODING_VERSION, self.clip.digest, view, self.pixel_aspect, self.tick, self.face)
+
+    def seen(self, **changes: Any) -> "OpenClip":
+        """With these fields of its view changed."""
+        return replace(self, view=replace(self.view, **changes))
+
+
+def _halved(opened: OpenClip) -> OpenClip:
+    return opened.seen(halve=True) if opened.probe.yuv and not opened.probe.halved else opened
+
+
+def _with_square_pixels(opened: OpenClip) -> OpenClip:
+    """As a player shows it. Frames that are compared pixel by pixel stay as they are stored."""
+    if (ratio := opened.pixel_aspect) == 1:
+        return opened
+    width, height = opened.size
+    if max(size := (round(width * max(ratio, 1)), round(height / min(ratio, 1)))) > limits.PICTURE_SIDE:
+        size = max(1, round(width * min(ratio, 1))), max(1, round(height / max(ratio, 1)))
+    return opened.seen(size=size)
 
 
 class ClipPair:
@@ -74,14 +104,18 @@ class ClipPair:
         self.item, self.context, self.store = item, context, store
         self.notices: list[Notice] = []
         options = context.options
+        for path in item.companions:
+            check_file(path)
         self.clips = {GENERATED: self._open(item.generated, options.matrix, parse_panel(options.panel))}
         if item.reference:
             self.clips[REFERENCE] = self._open(item.reference, options.reference_matrix, None)
         self._set_rates()
         if self.pictured(GENERATED) and self.pictured(REFERENCE):
             self._fit_to_reference()
-        for side in self.clips:
-            self._report_gaps(self.clips[side].clip)
+        if self.out_of_step:
+            self.clips = {side: _with_square_pixels(opened) for side, opened in self.clips.items()}
+        for opened in self.clips.values():
+            self._report_gaps(opened.clip)
         if all(map(context.runtime.weights.on_disk, faces.WEIGHTS)):
             self._choose_faces()
 
@@ -112,7 +146,7 @@ class ClipPair:
     def _open(self, clip: Clip, matrix: str | None, panel: tuple[int, int, bool] | None) -> OpenClip:
         if clip.path.suffix.lower() in (MESH, TABLE) and not clip.path.is_dir():
             return OpenClip(clip, Probe(), View())
-        key = digest_of("probe", READING_VERSION, clip.digest)
+        key = digest_of("probe", DECODING_VERSION, clip.digest)
         kept = self.store.fetch(key, lambda: {"json": np.array(json.dumps(asdict(clip.probe)))})
         probe = Probe(**json.loads(str(kept["json"])))
         if not probe.yuv:
@@ -124,34 +158,44 @@ class ClipPair:
         """Stills take the stated rate, else their partner's."""
         stated = [self.context.options.fps, *(opened.probe.rate for opened in self.clips.values())]
         rate = next(filter(None, stated), DEFAULT_RATE)
-        self.clips = {
-            side: replace(opened, view=replace(opened.view, rate=rate)) for side, opened in self.clips.items()
-        }
+        self.clips = {side: opened.seen(rate=rate) for side, opened in self.clips.items()}
 
     def _fit_to_reference(self) -> None:
         reference, generated = self.clips[REFERENCE], self.clips[GENERATED]
         if reference.probe.hdr != generated.probe.hdr:
             hdr, sdr = (reference, generated) if reference.probe.hdr else (generated, reference)
             raise Unreadable(f"{hdr.clip.path} is HDR and {sdr.clip.path} is not. Tone-map it to SDR first.")
+        if not self.out_of_step and (reference.probe.halved or generated.probe.halved):
+            reference, generated = _halved(reference), _halved(generated)
         if generated.matrix_from == "default":
             key = digest_of("matrix", reference.key, generated.key, self.clocks.shift)
             sides = reference.clip, reference.view, generated.clip, generated.view, self.clocks
             matrix = str(self.store.fetch(key, lambda: {"name": np.array(best_matrix(*sides))})["name"])
-            generated = replace(
-                generated, view=replace(generated.view, matrix=matrix), matrix_from="best fit"
-            )
-        if (
-            not self.out_of_step
-            and generated.size != reference.size
-            and same_shape(generated.aspect, reference.aspect)
-        ):
-            before, after = ("x".join(map(str, opened.size)) for opened in (generated, reference))
-            self.notice(
-                "resized",
-                f"Resized from {before} to the reference's {after} with Pillow's {RESIZE_FILTER} filter.",
-            )
-            generated = replace(generated, view=replace(generated.view, size=reference.size))
-        self.clips[GENERATED] = generated
+            generated = replace(generated.seen(matrix=matrix), matrix_from="best fit")
+        self.clips |= {REFERENCE: reference, GENERATED: generated}
+        if not self.out_of_step and generated.size != reference.size:
+            self._fit_size(reference, generated)
+
+    def _fit_size(self, reference: OpenClip, generated: OpenClip) -> None:
+        before, after = ("x".join(map(str, opened.size)) for opened in (generated, reference))
+        rounded = rounding.is_rounded(generated.size, reference.size)
+        if rounded and self._was_cut(reference, generated):
+            area = rounding.common_area(generated.size, reference.size)
+            canvas = reference.size if reference.probe.yuv and not generated.view.panel else None
+            shape = area[0] * reference.probe.pixel_aspect / area[1]
+            self.clips[REFERENCE] = replace(reference.seen(area=area), shape=shape)
+            self.clips[GENERATED] = replace(generated.seen(area=area, canvas=canvas), shape=shape)
+            message = f"The reference's {after} was cut or padded to {before}. "
+            self.notice("cropped", f"{message}The common {area[0]}x{area[1]} is scored.")
+        elif rounded or same_shape(generated.aspect, reference.aspect):
+            self.clips[GENERATED] = replace(generated.seen(size=reference.size), shape=reference.aspect)
+            message = f"Resized from {before} to the reference's {after}"
+            self.notice("resized", f"{message} with Pillow's {RESIZE_FILTER} filter.")
+
+    def _was_cut(self, reference: OpenClip, generated: OpenClip) -> bool:
+        key = digest_of("cut", reference.key, generated.key, self.clocks.shift)
+        sides = reference.clip, reference.view, generated.clip, generated.view, self.clocks
+        return bool(self.store.fetch(key, lambda: {"cut": np.array(rounding.was_cut(*sides))})["cut"])
 
     def _report_gaps(self, clip: Clip) -> None:
         gaps = [(number, b - a - 1) for number, (a, b) in enumerate(pairwise(clip.slots)) if b - a > 1]

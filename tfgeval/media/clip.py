@@ -1,6 +1,7 @@
 """A video or a series of stills as upright RGB frames on a clock that starts with the first."""
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,8 +14,8 @@ from tfgeval.arrays import Image
 from tfgeval.errors import Unreadable
 from tfgeval.files import digest_of, file_digest
 from tfgeval.media import colour, stills
-from tfgeval.media.container import damaged
-from tfgeval.media.decode import decoded
+from tfgeval.media.container import check_file, damaged
+from tfgeval.media.decode import can_seek, decoded
 from tfgeval.media.probe import DEFAULT_RATE, Probe, probe_file, probe_stills, too_long
 
 if TYPE_CHECKING:
@@ -35,6 +36,12 @@ class View:
     """Resize to this width and height."""
     rate: float = DEFAULT_RATE
     """For stills."""
+    halve: bool = False
+    """Read YUV as 4:2:0, because the partner is."""
+    canvas: tuple[int, int] | None = None
+    """The partner's size, under which YUV is converted where a crop or a pad has changed the size."""
+    area: tuple[int, int] | None = None
+    """Keep this width and height, from the top left."""
 
     def apply(self, pixels: Image) -> Image:
         if self.panel:
@@ -42,6 +49,8 @@ class View:
             side = pixels.shape[0 if down else 1] // count
             span = slice((number - 1) * side, number * side)
             pixels = np.ascontiguousarray(pixels[span] if down else pixels[:, span])
+        if self.area:
+            pixels = np.ascontiguousarray(pixels[: self.area[1], : self.area[0]])
         return resized(pixels, self.size) if self.size else pixels
 
 
@@ -91,6 +100,8 @@ class Clip:
     @cached_property
     def digest(self) -> str:
         try:
+            for path in self.stills or (self.path,):
+                check_file(path)
             if self.stills is None:
                 return file_digest(self.path)
             return digest_of(*zip(self.slots, map(file_digest, self.stills), strict=True))
@@ -106,26 +117,37 @@ class Clip:
         view = view or View()
         return self._still_frames(view) if self.stills else self._video_frames(view)
 
+    def frames_from(self, start: float, view: View | None = None) -> Generator[Frame, None, None]:
+        """From the frame that shows at `start` seconds. A video is sought, so its `index` means nothing."""
+        sought = not self.stills and start > 0 and can_seek(self.path, self.probe, start)
+        with closing(self._video_frames(view or View(), start) if sought else self.frames(view)) as frames:
+            yield from (frame for frame in frames if frame.until > start + 1e-6)
+
     def _still_frames(self, view: View) -> Generator[Frame, None, None]:
         def load(path: Path) -> Image:
-            return view.apply(self._same_size(stills.read_still(path), path))
+            pixels = stills.read_still(path)
+            self._check_size(*pixels.shape[1::-1], path)
+            return view.apply(pixels)
 
         for index, (slot, path) in enumerate(zip(self.slots, self.stills or (), strict=True)):
             yield Frame(index, slot / view.rate, (slot + 1) / view.rate, partial(load, path))
 
-    def _video_frames(self, view: View) -> Generator[Frame, None, None]:
+    def _video_frames(self, view: View, start: float = 0.0) -> Generator[Frame, None, None]:
         from av.video.reformatter import VideoReformatter
 
         probe, converter = self.probe, VideoReformatter()
         matrix, tick = view.matrix or probe.matrix or "bt601", probe.tick or 1 / DEFAULT_RATE
 
         def load(frame: "VideoFrame") -> Image:
-            return view.apply(self._same_size(colour.to_rgb(frame, matrix, turn, converter), self.path))
+            self._check_size(*(frame.width, frame.height)[:: -1 if turn.transpose else 1], self.path)
+            canvas = None if any(turn) else view.canvas
+            pixels = colour.to_rgb(frame, matrix, converter, view.halve, canvas)
+            return view.apply(colour.upright(pixels, turn))
 
         held, time, index = None, 0.0, 0
-        for stamp, frame in decoded(self.path, probe):
+        for stamp, frame in decoded(self.path, probe, start):
             if held is None:
-                turn = colour.orientation(frame)
+                turn, time = colour.orientation(frame), (stamp or 0.0) if start else 0.0
             else:
                 until = stamp if stamp is not None and stamp > time else time + tick
                 yield Frame(index, time, until, partial(load, held))
@@ -136,10 +158,9 @@ class Clip:
         if held is not None:
             yield Frame(index, time, time + tick, partial(load, held))
 
-    def _same_size(self, pixels: Image, path: Path) -> Image:
-        if pixels.shape[:2] != (self.probe.height, self.probe.width):
+    def _check_size(self, width: int, height: int, path: Path) -> None:
+        if (width, height) != (self.probe.width, self.probe.height):
             raise Unreadable(
-                f"{path} has a frame of {pixels.shape[1]}x{pixels.shape[0]} in a clip of "
+                f"{path} has a frame of {width}x{height} in a clip of "
                 f"{self.probe.width}x{self.probe.height}. Give all frames one size."
             )
-        return pixels

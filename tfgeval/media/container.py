@@ -1,9 +1,10 @@
 """Opening a media file: local only, and with FFmpeg's errors turned into ours."""
 
+import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from tfgeval.errors import Unreadable
 
@@ -18,13 +19,25 @@ def damaged(path: Path, problem: str) -> Unreadable:
     return Unreadable(f"{path} cannot be read: {problem}. Write or copy the file again.")
 
 
+def check_file(path: Path) -> None:
+    """Opening a named pipe would wait for ever, and a device may never end."""
+    try:
+        mode = path.stat().st_mode
+    except OSError as error:
+        raise damaged(path, str(error.strerror).lower()) from error
+    if not stat.S_ISREG(mode):
+        raise Unreadable(f"{path} is a pipe, a device or a folder, not a file. Save it as an ordinary file.")
+
+
 @contextmanager
 def opened(path: Path) -> "Iterator[InputContainer]":
     import av
 
+    check_file(path)
     settings = {"protocol_whitelist": "file", "pattern_type": "none"}
+    odd_tags: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
     try:
-        with av.open(f"file:{path}", "r", options=settings, metadata_errors="replace") as container:
+        with av.open(f"file:{path}", "r", options=settings, **odd_tags) as container:
             if container.format.name in PLAYLISTS:
                 raise Unreadable(f"{path} is a playlist of other files. Pass the video itself.")
             yield container
@@ -37,3 +50,11 @@ def picture_stream(container: "InputContainer") -> "VideoStream | None":
     from av.stream import Disposition
 
     return next((s for s in container.streams.video if not s.disposition & Disposition.attached_pic), None)
+
+
+def default_track(container: "InputContainer") -> int:
+    """The sound track that a player takes, counted from 1: the one marked as the default, else the first."""
+    from av.stream import Disposition
+
+    tracks = enumerate(container.streams.audio, 1)
+    return next((number for number, stream in tracks if stream.disposition & Disposition.default), 1)

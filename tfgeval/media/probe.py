@@ -1,20 +1,23 @@
 """What a clip is, from its header and first frame."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tfgeval import limits
 from tfgeval.errors import Unreadable
-from tfgeval.media import colour, stills
-from tfgeval.media.container import damaged, opened, picture_stream
+from tfgeval.media import colour, planes, stills
+from tfgeval.media.container import check_file, damaged, default_track, opened, picture_stream
 
 if TYPE_CHECKING:
     from av.container import InputContainer
     from av.video.stream import VideoStream
 
+DECODING_VERSION = 2
+"""Raise it when any file gives other frames or samples. It is in the key of all that the cache keeps."""
 DEFAULT_RATE = 25.0
 ENCODER_DELAY_SECONDS = 0.3
 
@@ -32,10 +35,15 @@ class Probe:
     frames: int = 0
     """An estimate; decoding gives the count."""
     yuv: bool = False
+    halved: bool = False
+    """Whether it is YUV 4:2:0, with one sample of colour for four pixels."""
     matrix: str | None = None
     """The tagged colour matrix."""
     hdr: bool = False
     has_sound: bool = False
+    tracks: int = 0
+    """How many sound tracks there are."""
+    default_track: int = 1
     start: float = 0.0
     """The first frame's timestamp, which is time 0 for picture and sound alike."""
 
@@ -47,14 +55,25 @@ def probe_stills(files: Sequence[Path]) -> Probe:
 
 
 def probe_file(path: Path) -> Probe:
+    """A process opens an unchanged file once for this."""
+    check_file(path)
+    status = path.stat()
+    return _probe_file(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=64)
+def _probe_file(path: Path, _state: tuple[int, ...]) -> Probe:
     with opened(path) as container:
         stream = picture_stream(container)
         _check_length(path, stream.frames if stream else 0, (container.duration or 0) / 1e6)
+        tracks = len(container.streams.audio)
         if stream is not None:
-            return _probe_video(path, container, stream)
-        if not container.streams.audio:
+            probe = _probe_video(path, container, stream)
+        elif tracks:
+            probe = Probe(start=(container.start_time or 0) / 1e6)
+        else:
             raise damaged(path, "it holds neither picture nor sound")
-        return Probe(has_sound=True, start=(container.start_time or 0) / 1e6)
+        return replace(probe, has_sound=tracks > 0, tracks=tracks, default_track=default_track(container))
 
 
 def _probe_video(path: Path, container: "InputContainer", stream: "VideoStream") -> Probe:
@@ -78,9 +97,9 @@ def _probe_video(path: Path, container: "InputContainer", stream: "VideoStream")
         tick=1 / (usual if rate <= usual <= 4 * rate else rate),
         frames=stream.frames or max(1, round((container.duration or 0) / 1e6 * rate)),
         yuv=colour.is_yuv(frame),
+        halved=colour.is_yuv(frame) and planes.sampling(frame) == planes.HALVED,
         matrix=colour.tagged_matrix(frame),
         hdr=frame.color_trc in colour.HDR_TRANSFERS,
-        has_sound=bool(container.streams.audio),
         start=_avi_start(path, 1 / rate) if container.format.name == "avi" else frame.time or 0.0,
     )
 

@@ -13,7 +13,7 @@ import numpy as np
 from tfgeval import limits
 from tfgeval.arrays import Image
 from tfgeval.errors import Unreadable
-from tfgeval.media.container import damaged
+from tfgeval.media.container import check_file, damaged
 
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
@@ -33,6 +33,7 @@ def check_size(path: Path, width: int, height: int) -> None:
 def _picture(path: Path) -> "Iterator[Picture]":
     import PIL.Image
 
+    check_file(path)
     try:
         with PIL.Image.open(path, formats=["PNG", "JPEG", "BMP", "WEBP"]) as picture:
             check_size(path, *picture.size)

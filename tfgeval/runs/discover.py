@@ -1,5 +1,6 @@
 """From a path to a run: a run folder, a manifest, a generator's own folder, a folder of clips or one clip."""
 
+import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -7,25 +8,37 @@ from pathlib import Path
 from tfgeval import limits
 from tfgeval.documents import read_model
 from tfgeval.errors import InputError
+from tfgeval.files import check_length
 from tfgeval.media import stills
 from tfgeval.media.clip import Clip
 from tfgeval.media.likeness import Voiceprints
 from tfgeval.notices import Notice
 from tfgeval.runs import layouts, listing, manifest
-from tfgeval.runs.groups import group_in_name
-from tfgeval.runs.listing import Listing, child, files_by_name, name_key, name_of
+from tfgeval.runs.groups import group_in_name, one_spelling
+from tfgeval.runs.listing import Listing, child, files_by_name, name_key, name_of, ordinary, side_folder
 from tfgeval.runs.matching import match_names, match_parts, match_sounds
 from tfgeval.runs.model import Item, Run, RunFile, SoundFile
 
 
 def discover(path: Path, ref: Path | None, prints: Voiceprints) -> Run:
-    for given in (path, ref):
-        if given is not None and not (given.is_file() or given.is_dir()):
-            raise InputError(f"{given} does not exist or is no ordinary file or folder. Check the path.")
+    try:
+        return _discover(_expanded(path), ref and _expanded(ref), prints)
+    except OSError as error:
+        where = error.filename or path
+        raise InputError(f"{where} cannot be read: {error.strerror}. Check the path.") from error
+
+
+def _expanded(path: Path) -> Path:
+    """Unlike pathlib, `os.path` leaves `~nobody` as it is."""
+    ordinary(path := Path(os.path.expanduser(path)))
+    return path
+
+
+def _discover(path: Path, ref: Path | None, prints: Voiceprints) -> Run:
     run = Run(name_of(path.resolve() if path.is_dir() else path), path if path.is_dir() else path.parent, [])
     if path.is_dir():
-        run.timing = child(path, "timing.json")
-        if settings := child(path, "run.toml"):
+        run.timing = ordinary(child(path, "timing.json"))
+        if settings := ordinary(child(path, "run.toml")):
             run.settings = read_model(RunFile, settings)
             run.name = run.settings.name or run.name
     _find_items(run, path, ref, prints)
@@ -35,6 +48,10 @@ def discover(path: Path, ref: Path | None, prints: Voiceprints) -> Run:
         message = f"{path} holds no clips. Put videos or frame folders in it, or in its folder generated/."
         run.notices.append(Notice(code="no_clips", message=message))
     run.items = _with_companions(run.items, [folder for folder in (path, ref) if folder and folder.is_dir()])
+    groups = one_spelling(item.group for item in run.items)
+    run.items = [replace(item, group=group) for item, group in zip(run.items, groups, strict=True)]
+    for text in {item.text for item in run.items if item.text and item.text.is_file()}:
+        check_length(text, text.stat().st_size, limits.TEXT_BYTES)
     return run
 
 
@@ -44,8 +61,8 @@ def _find_items(run: Run, path: Path, ref: Path | None, prints: Voiceprints) -> 
         if ref:
             _pair(run, [replace(item, reference=None) for item in run.items], _clips_in(run, ref), prints)
         return
-    folder = child(path, "generated")
-    if not folder and (own := layouts.find(path, ref)):
+    folder = ordinary(side_folder(path, listing.GENERATED_FOLDERS))
+    if not (folder and folder.name.casefold() == "generated") and (own := layouts.find(path, ref)):
         run.name = run.settings.name or own.name or run.name
         run.items, run.notices = own.items, own.notices
         if own.cross_driven and not run.settings.task:
@@ -55,15 +72,16 @@ def _find_items(run: Run, path: Path, ref: Path | None, prints: Voiceprints) -> 
     else:
         found = _clips_in(run, folder or path, strict=folder is not None)
         run.items = [Item(name, Clip(clip)) for name, clip in found.clips.items()]
-    if (ref := ref or child(path, "reference")) and run.items:
+    if (ref := ref or ordinary(side_folder(path, listing.REFERENCE_FOLDERS if folder else ("reference",)))) and run.items:
         loose = all(item.generated.path.suffix.lower() in stills.SUFFIXES for item in run.items)
-        references = _clips_in(run, child(ref, "reference") or ref, strict=loose or len(run.items) > 1)
+        ref = side_folder(ref, listing.REFERENCE_FOLDERS) or ref
+        references = _clips_in(run, ref, strict=loose or len(run.items) > 1)
         _pair(run, run.items, references, prints, whole=path.is_dir() and run.items[0].generated.path != path)
 
 
 def _manifest(path: Path) -> Path | None:
     if path.is_dir():
-        return child(path, *manifest.NAMES)
+        return ordinary(child(path, *manifest.NAMES))
     return (
         path if path.suffix.lower() in manifest.SUFFIXES and not listing.is_action_unit_table(path) else None
     )
@@ -129,8 +147,8 @@ def _paired(run: Run, items: list[Item], references: dict[str, Path], partners: 
 def _with_companions(items: list[Item], folders: list[Path]) -> list[Item]:
     """Add the sound and words in `audio/` and `text/`, and those that lie beside a clip under its name."""
     beside = {item.generated.path.parent for item in items}
-    audio = _merged([child(folder, "audio") for folder in folders], listing.SOUNDS | listing.VIDEOS)
-    texts = _merged([child(folder, "text") for folder in folders], listing.TEXTS)
+    audio = _merged([ordinary(child(folder, "audio")) for folder in folders], listing.SOUNDS | listing.VIDEOS)
+    texts = _merged([ordinary(child(folder, "text")) for folder in folders], listing.TEXTS)
     sounds_beside = {folder: files_by_name(folder, listing.SOUNDS) for folder in beside}
     texts_beside = {folder: files_by_name(folder, listing.TEXTS) for folder in beside}
     completed = []

@@ -1,6 +1,7 @@
 """The folders that generators write by themselves."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from tfgeval.runs.model import Item
 _EPOCH = re.compile(r"ngp_ep(\d{1,9})(_audio)?\.mp4", re.IGNORECASE)
 _SINGLE_FILES = ("results/result_voice.mp4", "video_out.mp4", ".cache/output.mp4")
 """Where Wav2Lip, LatentSync and Hallo write by default, from the top of their checkouts."""
+_MUSETALK_PLACES = ("", "test", "results/test", "results")
 
 
 @dataclass
@@ -41,6 +43,7 @@ def _nerf(path: Path, ref: Path | None) -> Layout | None:
     if not epochs:
         return None
     epoch, _, video = epochs[-1]
+    listing.ordinary(video)
     silent = video.with_name(video.name.replace("_audio", ""))
     if silent.is_file() and silent.stat().st_mtime > video.stat().st_mtime + 60:  # tested again since
         video = silent
@@ -56,24 +59,26 @@ def _nerf(path: Path, ref: Path | None) -> Layout | None:
 
 
 def _talking_gaussian(path: Path, ref: Path | None) -> Layout | None:
-    """`<workspace>/test/ours_None/renders/out.mp4`, with the real frames in `../gt/out.mp4`."""
-    patterns = ("test/ours_*/renders/out.mp4", "ours_*/renders/out.mp4", "renders/out.mp4", "out.mp4")
-    found = (
-        [video for pattern in patterns for video in sorted(path.glob(pattern))] if path.is_dir() else [path]
-    )
-    found = [video for video in found if video.resolve().match("ours_*/renders/out.mp4")]
-    if not found:
+    """`<workspace>/test/ours_None/renders/out.mp4`, else `train/...`; the real frames are `../gt/out.mp4`."""
+    starts = ("test/ours_*/renders/", "train/ours_*/renders/", "ours_*/renders/", "renders/", "")
+    renders = (_renders(path.glob(f"{start}out.mp4") if path.is_dir() else [path]) for start in starts)
+    if not (found := next(filter(None, renders), None)):
         return None
     video = max(found, key=lambda video: ("ours_None" in video.parts, len(str(video)), str(video)))
-    workspace = video.resolve().parents[2].parent
+    split = video.resolve().parents[2]
+    workspace, on_training = split.parent, split.name == "train"
     data = nerf_data.given(ref) if ref else _source_path(workspace) or nerf_data.near(workspace)
-    layout = _on_data(video, data, workspace, ref)
+    layout = _on_data(video, data, workspace, ref, on_training)
     real = video.parent.parent / "gt" / "out.mp4" if len(video.parts) > 2 else video.parent / "../gt/out.mp4"
     if real.is_file() and (data or not ref):
         item = layout.items[0]
         layout.items = [Item(item.name, item.generated, Clip(real), reference_audio=item.reference_audio)]
         layout.paired, layout.notices = True, [n for n in layout.notices if n.code != "reference_missing"]
     return layout
+
+
+def _renders(paths: Iterable[Path]) -> list[Path]:
+    return [path for path in paths if path.is_file() and path.resolve().match("ours_*/renders/out.mp4")]
 
 
 def _source_path(workspace: Path) -> nerf_data.DataSet | None:
@@ -83,32 +88,50 @@ def _source_path(workspace: Path) -> nerf_data.DataSet | None:
     return nerf_data.given(Path(found[1])) if found else None
 
 
-def _on_data(video: Path, data: nerf_data.DataSet | None, workspace: Path, ref: Path | None) -> Layout:
+def _on_data(
+    video: Path, data: nerf_data.DataSet | None, workspace: Path, ref: Path | None, on_training: bool = False
+) -> Layout:
+    """`on_training`: it was rendered with the training split's poses, as is done for other speech."""
     name = name_of(workspace)
-    if data is None:
+    item, own_speech = data.item_for(video, on_training) if data else (Item(name, Clip(video)), not on_training)
+    layout = Layout([item], paired=data is not None, name=name, cross_driven=not own_speech)
+    if not (data or ref):
         message = f"The data set of {video} was not found. Pass --ref data/<id>."
-        notices = [] if ref else [Notice(code="reference_missing", clip=name, message=message)]
-        return Layout([Item(name, Clip(video))], name=name, notices=notices)
-    item, own_speech = data.item_for(video)
-    layout = Layout([item], paired=True, name=name, cross_driven=not own_speech)
+        layout.notices.append(Notice(code="reference_missing", clip=name, message=message))
     if not own_speech:
-        message = f"{video} was not driven by the test split's speech, so the task is cross-driven. "
-        message += "Pass --task self-driven if it was."
+        message = f"By its name or its length, other speech drove {video}, so the task is cross-driven. "
+        message += "Put that speech in the workspace's audio/, or pass --task self-driven."
         layout.notices.append(Notice(code="other_speech", clip=item.name, message=message))
     return layout
 
 
 def _musetalk(path: Path, ref: Path | None) -> Layout | None:
-    """`<results>/v15/<video>_<audio>.mp4`, among working files and frame folders."""
-    folder = child(path, "v15") or (path if path.is_dir() and path.resolve().name == "v15" else None)
-    if folder is None and (older := child(path, "v1")) and not listing.list_clips(path).clips:
-        folder = older
-    if folder is None or not folder.is_dir():
+    """`v15/<video>_<audio>.mp4` among working files, or in real time `v15/avatars/<id>/vid_output/`."""
+    if not path.is_dir():
         return None
-    videos = [
-        p for p in entries(folder) if p.suffix.lower() == ".mp4" and not re.match(r"temp_|.*_concat$", p.stem)
+    folders = [path] if path.resolve().name == "v15" else [path / "v15"]
+    if not listing.list_videos(path):
+        folders += [path / above / version for version in ("v15", "v1") for above in _MUSETALK_PLACES]
+    for folder in filter(Path.is_dir, folders):
+        videos = [p for p in _mp4_files(folder) if not re.match(r"temp_|.*_concat$", p.stem)]
+        if layout := _of(videos, name_of(folder.resolve().parent)) or _avatars(folder / "avatars"):
+            return layout
+    return None if listing.list_videos(path) else _avatars(path / "avatars") or _avatars(path)
+
+
+def _avatars(folder: Path) -> Layout | None:
+    """Each clip is named `<id>_<audio>`, as in a batch."""
+    outputs = [*folder.glob("vid_output"), *sorted(folder.glob("*/vid_output"))]
+    items = [
+        Item(f"{name_of(output.resolve().parent)}_{name_of(video)}", Clip(video))
+        for output in filter(Path.is_dir, outputs)
+        for video in _mp4_files(output)
     ]
-    return _of(videos, name_of(folder.resolve().parent))
+    return Layout(items) if items else None
+
+
+def _mp4_files(folder: Path) -> list[Path]:
+    return [path for path in entries(folder) if path.suffix.lower() == ".mp4"]
 
 
 def _checkout(path: Path, ref: Path | None) -> Layout | None:

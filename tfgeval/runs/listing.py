@@ -19,6 +19,8 @@ VIDEOS = {
 SOUNDS = {".wav", ".flac", ".mp3", ".m4a", ".aac", ".ogg", ".opus", ".aif", ".aiff", ".wma"}
 TEXTS = (".textgrid", ".txt", ".lab")
 MESH, TABLE = ".npy", ".csv"
+GENERATED_FOLDERS = ("generated", "fake", "pred", "preds", "predictions", "gen")
+REFERENCE_FOLDERS = ("reference", "real", "gt", "ground_truth", "ref")
 RUN_FOLDERS = {"generated", "reference", "audio", "text", "__macosx"}
 FEWEST_LOOSE_FRAMES = 5
 
@@ -42,6 +44,21 @@ def child(folder: Path, *names: str) -> Path | None:
     """The first of `names` that the folder holds, in any letter case."""
     present = {path.name.casefold(): path for path in entries(folder)} if folder.is_dir() else {}
     return next((present[name] for name in names if name in present), None)
+
+
+def side_folder(folder: Path, names: tuple[str, ...]) -> Path | None:
+    """A run's folder for one side. Its other names count only where no video lies beside it."""
+    if found := child(folder, names[0]):
+        return found
+    found = child(folder, *names[1:])
+    return found if found and found.is_dir() and not list_videos(folder) else None
+
+
+def ordinary(path: Path | None) -> Path | None:
+    """Raises for a pipe or a broken link, which would hang a reader or be overlooked."""
+    if path and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} does not exist or is no ordinary file or folder. Check the path.")
+    return path
 
 
 def files_by_name(folder: Path | None, suffixes: Collection[str]) -> dict[str, Path]:
@@ -77,6 +94,8 @@ def is_series(folder: Path, strict: bool = False) -> bool:
 
 
 def is_action_unit_table(path: Path) -> bool:
+    if not path.is_file():
+        return False
     with path.open("rb") as file:
         return b"au01" in file.read(2**16).replace(b"\0", b"").lower()
 

@@ -1,5 +1,6 @@
 """A run described by a table: one row a clip, with paths relative to the table."""
 
+import os
 import unicodedata
 from difflib import get_close_matches
 from pathlib import Path
@@ -39,7 +40,7 @@ def read_manifest(path: Path) -> tuple[list[Item], list[Notice]]:
             )
         if len(items) >= limits.CLIPS:
             raise too_many(path)
-        if generated.exists():
+        if os.path.lexists(generated):
             items[name] = _item(row, name, generated)
         else:
             message = (

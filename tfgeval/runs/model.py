@@ -6,8 +6,12 @@ from typing import Any
 
 from pydantic import model_validator
 
+from tfgeval.arrays import Array
 from tfgeval.documents import Typed
+from tfgeval.files import digest_of, file_digest
 from tfgeval.media.clip import Clip
+from tfgeval.media.probe import DECODING_VERSION
+from tfgeval.media.sound import read_sound
 from tfgeval.notices import Notice
 from tfgeval.options import Options, Task
 
@@ -18,6 +22,16 @@ class SoundFile:
 
     path: Path
     start: float = 0.0
+    track: int | None = None
+    """Of several, counted from 1; None for the one that a player takes."""
+
+    @property
+    def key(self) -> str:
+        """For the cache."""
+        return digest_of("sound", DECODING_VERSION, file_digest(self.path), self.start, self.track)
+
+    def read(self, seconds: float | None = None) -> Array:
+        return read_sound(self.path, self.start, seconds, self.track)
 
 
 @dataclass(frozen=True)
@@ -33,6 +47,12 @@ class Item:
     """The sound of a reference that has none."""
     text: Path | None = None
     group: str | None = None
+
+    @property
+    def companions(self) -> list[Path]:
+        """The files with its sound and words."""
+        sounds = [sound.path for sound in (self.audio, self.spare_audio, self.reference_audio) if sound]
+        return [*sounds, self.text] if self.text else sounds
 
 
 class RunFile(Typed):
