@@ -2,6 +2,8 @@
 
 import json
 import os
+import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from hypothesis import strategies as st
 
 import tfgeval
 from tests.footage import DEMO, MADE, OTHER, REAL, codes, frames_of, message, place, save_frames, values
+from tfgeval import limits
 from tfgeval.media.likeness import Voiceprints
 from tfgeval.media.sound import read_sound
 from tfgeval.media.write import write_video
@@ -40,6 +43,55 @@ def test_a_run_folder_in_any_letter_case(tmp_path):
     a, b = (run := found(tmp_path)).items
     assert (pairing(run), run.notices) == ({"a": ("A.MOV", "a.mp4"), "b": ("b", "b.avi")}, [])
     assert (a.audio.path.name, a.text, b.audio, b.text.name) == ("a.flac", None, None, "b.TextGrid")
+
+
+@pytest.mark.parametrize(("made", "real"), [("fake", "real"), ("Pred", "GT"), ("generated", "gt")])
+def test_the_other_names_of_a_run_s_two_folders(tmp_path, made, real):
+    touch(tmp_path, *(f"{side}/{clip}.mp4" for side in (made, real) for clip in "ab"))
+    for run in (found(tmp_path), found(tmp_path / made, tmp_path)):
+        assert [(i.generated.path.parent.name, i.reference.path.parent.name) for i in run.items] == [
+            (made, real)
+        ] * 2
+
+
+ODD_FILES = {"pipe": lambda path: os.mkfifo(path), "loop": lambda path: path.symlink_to(path.name)}
+on_posix = pytest.mark.skipif(os.name != "posix", reason="it needs named pipes and links")
+
+
+@on_posix
+@pytest.mark.parametrize("kind", ODD_FILES)
+@pytest.mark.parametrize(
+    "name", ["generated/a.mp4", "reference/a.mp4", "audio/a.wav", "text/a.txt", "generated/a/1.png"]
+)
+def test_what_is_no_file_costs_only_its_own_clip(tmp_path, kind, name):
+    for clip in ("generated/a", "generated/b", "reference/a", "reference/b"):
+        if not name.startswith(f"{clip}."):
+            save_frames(tmp_path / clip, frames_of(REAL)[:1, :16, :16])
+    ODD_FILES[kind](touch(tmp_path, "audio/.keep", "text/.keep") / name)
+    result = tfgeval.check(tmp_path)
+    assert (list(result.clips), codes(result)) == (["b"], ["unreadable"])
+    assert str(tmp_path / name) in message(result, "unreadable")
+
+
+@on_posix
+@pytest.mark.parametrize("kind", ODD_FILES)
+@pytest.mark.parametrize("name", ["run.toml", "timing.json", "manifest.csv", "reference", "ngp_ep1.mp4"])
+def test_what_is_no_file_in_the_run_s_own_places_is_named(tmp_path, kind, name):
+    ODD_FILES[kind](touch(tmp_path, "a.mp4") / name)
+    for start in (tmp_path, tmp_path / name):
+        with pytest.raises(tfgeval.InputError, match=name):
+            found(start)
+
+
+def test_the_home_of_nobody_does_not_exist():
+    with pytest.raises(tfgeval.InputError, match="does not exist"):
+        found(Path("~nouser/run"))
+
+
+def test_check_applies_the_transcript_s_limit(tmp_path):
+    os.truncate(touch(tmp_path, "generated/a.mp4", "text/a.txt") / "text/a.txt", limits.TEXT_BYTES + 1)
+    with pytest.raises(tfgeval.InputError, match=r"a\.txt holds 16 MB, over the limit"):
+        tfgeval.check(tmp_path)
 
 
 def test_accents_match_however_they_are_encoded(tmp_path):
@@ -137,6 +189,11 @@ def test_a_manifest_reports_a_missing_output_and_a_misspelt_column(described):
     assert (codes(run), run.items[0].group) == (["clip_missing", "unused_columns"], "yaw -30, pitch 0")
 
 
+def test_groups_that_differ_in_letter_case_are_one(described):
+    described.write_text("clip,generated,group\na,out/a.mp4,STUDIO\nb,out/b.mp4,studio\nc,out/b.mp4,studio")
+    assert [item.group for item in found(described).items] == ["studio"] * 3
+
+
 def test_angles_in_names_make_groups(tmp_path):
     run = found(touch(tmp_path, "may_yaw-30_pitch10.mp4", "may_Yaw_15.mp4", "yawn3.mp4"))
     assert [item.group for item in run.items] == ["yaw 15", "yaw -30, pitch 10", None]
@@ -182,15 +239,30 @@ def test_a_nerf_workspace_elsewhere_takes_its_data_from_ref(checkout, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "frames", "sound"), [("ngp_ep0001.mp4", 90, None), ("ngp_ep0001_audio.mp4", 20, OTHER)]
+    ("name", "frames", "sound"),
+    [
+        *[("results/ngp_ep0001.mp4", frames, None) for frames in (19, 21, 50)],
+        ("results/ngp_ep0001_audio.mp4", 20, OTHER),
+        ("train/ours_None/renders/out.mp4", 20, None),
+    ],
 )
 def test_a_nerf_driven_by_other_speech_never_gets_the_data_set_s_sound(
     checkout, tmp_path, name, frames, sound
 ):
-    write_video(tmp_path / "results" / name, frames_of(REAL)[:frames], sound=sound and read_sound(sound))
+    write_video(tmp_path / name, frames_of(REAL)[:frames], sound=sound and read_sound(sound))
     result = tfgeval.score(tmp_path, checkout / "data/obama", metrics="psnr")
     assert (result.task, values(result)) == ("cross-driven", {"psnr": None})
     assert not str(result.clips["obama"].sound).endswith("aud.wav")
+
+
+@pytest.mark.parametrize("pictures", ["gt_imgs", "ori_imgs"])
+def test_one_frame_tells_whether_synctalk_drew_a_portrait(checkout, tmp_path, pictures):
+    data = shutil.copytree(checkout / "data/obama", tmp_path / "data/obama")
+    frames = {name: frames_of(REAL)[40:60].copy() for name in ("gt_imgs", "ori_imgs")}
+    frames["ori_imgs"][:, :, :30] //= 2
+    save_frames(data / "ori_imgs", frames["ori_imgs"], "{}.jpg", first=40)
+    write_video(tmp_path / "trial/results/ngp_ep0001.mp4", frames[pictures])
+    assert found(tmp_path / "trial").items[0].reference.path == data / pictures
 
 
 def test_talking_gaussian(checkout, tmp_path):
@@ -207,10 +279,19 @@ def test_talking_gaussian(checkout, tmp_path):
     assert "aud.wav, from 1.60 s" in message(result, "audio_borrowed")
 
 
-def test_musetalk(tmp_path):
+@pytest.mark.parametrize("start", ["", "results", "results/v15", "results/v15/avatars"])
+def test_musetalk_in_real_time(tmp_path, start):
+    files = ("vid_output/audio_0.mp4", "temp.mp4", "full_imgs/00000000.png")
+    touch(tmp_path / "results/v15/avatars", *(f"{name}/{file}" for name in ("sun", "yong") for file in files))
+    run = found(tmp_path / start, touch(tmp_path / "data/video", "sun.mp4", "yong.mp4"))
+    assert pairing(run) == {"sun": ("audio_0.mp4", "sun.mp4"), "yong": ("audio_0.mp4", "yong.mp4")}
+
+
+@pytest.mark.parametrize(("folder", "start"), [("v15", "results"), ("test/v15", "results"), ("test/v15", "")])
+def test_musetalk(tmp_path, folder, start):
     outputs = ("sun_sun.mp4", "sun_set_my_voice.mp4", "007_007.mp4", "temp_sun_sun.mp4", "sun/00000000.png")
-    touch(tmp_path / "results" / "v15", *outputs)
-    run = found(tmp_path / "results", touch(tmp_path / "video", "sun.mp4", "sun_set.mp4", "007.mp4"))
+    touch(tmp_path / "results" / folder, *outputs)
+    run = found(tmp_path / start, touch(tmp_path / "video", "sun.mp4", "sun_set.mp4", "007.mp4"))
     assert pairing(run) == {
         "007": ("007_007.mp4", "007.mp4"),
         "sun": ("sun_sun.mp4", "sun.mp4"),

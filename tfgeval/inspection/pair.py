@@ -180,7 +180,7 @@ class ClipPair:
         before, after = ("x".join(map(str, opened.size)) for opened in (generated, reference))
         rounded = rounding.is_rounded(generated.size, reference.size)
         if rounded and self._was_cut(reference, generated):
-            area = rounding.common_area(generated.size, reference.size)
+            area = rounding.common_area(generated.size, reference.size, generated.probe.halved)
             canvas = reference.size if reference.probe.yuv and not generated.view.panel else None
             shape = area[0] * reference.probe.pixel_aspect / area[1]
             self.clips[REFERENCE] = replace(reference.seen(area=area), shape=shape)

@@ -1,4 +1,4 @@
-"""A size that an encoder rounded: by stretching the picture, or by cutting or padding its right and bottom."""
+"""A size that an encoder rounded: by stretching the picture, or by cutting or padding two of its edges."""
 
 from contextlib import closing
 from dataclasses import replace
@@ -23,8 +23,10 @@ def is_rounded(size: tuple[int, int], original: tuple[int, int]) -> bool:
     )
 
 
-def common_area(one: tuple[int, int], other: tuple[int, int]) -> tuple[int, int]:
-    return min(one[0], other[0]), min(one[1], other[1])
+def common_area(one: tuple[int, int], other: tuple[int, int], halved: bool) -> tuple[int, int]:
+    """In 4:2:0 an odd last row shares its colour with the padding, and FFmpeg paints over it."""
+    width, height = (side - side % 2 if halved and side > 1 else side for side in map(min, one, other))
+    return width, height
 
 
 def was_cut(reference: Clip, reference_view: View, generated: Clip, view: View, clocks: Clocks) -> bool:

@@ -14,7 +14,7 @@ from tfgeval.arrays import Image
 from tfgeval.errors import Unreadable
 from tfgeval.files import digest_of, file_digest
 from tfgeval.media import colour, stills
-from tfgeval.media.container import check_file, damaged
+from tfgeval.media.container import damaged
 from tfgeval.media.decode import can_seek, decoded
 from tfgeval.media.probe import DEFAULT_RATE, Probe, probe_file, probe_stills, too_long
 
@@ -100,8 +100,6 @@ class Clip:
     @cached_property
     def digest(self) -> str:
         try:
-            for path in self.stills or (self.path,):
-                check_file(path)
             if self.stills is None:
                 return file_digest(self.path)
             return digest_of(*zip(self.slots, map(file_digest, self.stills), strict=True))

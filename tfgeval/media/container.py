@@ -1,12 +1,12 @@
 """Opening a media file: local only, and with FFmpeg's errors turned into ours."""
 
-import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from tfgeval.errors import Unreadable
+from tfgeval.files import FileState, file_state
 
 if TYPE_CHECKING:
     from av.container import InputContainer
@@ -19,14 +19,11 @@ def damaged(path: Path, problem: str) -> Unreadable:
     return Unreadable(f"{path} cannot be read: {problem}. Write or copy the file again.")
 
 
-def check_file(path: Path) -> None:
-    """Opening a named pipe would wait for ever, and a device may never end."""
+def check_file(path: Path) -> FileState:
     try:
-        mode = path.stat().st_mode
+        return file_state(path)
     except OSError as error:
         raise damaged(path, str(error.strerror).lower()) from error
-    if not stat.S_ISREG(mode):
-        raise Unreadable(f"{path} is a pipe, a device or a folder, not a file. Save it as an ordinary file.")
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import Unreadable
 from tfgeval.files import digest_of, file_digest
+from tfgeval.media.probe import DECODING_VERSION
 from tfgeval.media.sound import RATE, read_sound
 from tfgeval.store import Store
 
@@ -55,18 +56,18 @@ class Voiceprint:
 class Voiceprints:
     store: Store
 
-    def of(self, path: Path, start: float = 0.0) -> Voiceprint | None:
+    def of(self, path: Path, start: float = 0.0, track: int | None = None) -> Voiceprint | None:
         """None for a file without audible sound."""
         if not path.is_file():
             return None
-        key = digest_of("voiceprint", 1, file_digest(path), start)
-        waveform = self.store.fetch(key, lambda: {"waveform": _low_band(path, start)})["waveform"]
+        key = digest_of("voiceprint", DECODING_VERSION, file_digest(path), start, track)
+        waveform = self.store.fetch(key, lambda: {"waveform": _low_band(path, start, track)})["waveform"]
         return Voiceprint(waveform) if len(waveform) >= 10 * HOP and np.abs(waveform).max() > 1e-3 else None
 
 
-def _low_band(path: Path, start: float) -> Array:
+def _low_band(path: Path, start: float, track: int | None) -> Array:
     try:
-        samples = read_sound(path, start, SECONDS)
+        samples = read_sound(path, start, SECONDS, track)
     except Unreadable:
         return np.zeros(0, np.float16)
     if (length := len(samples) * LOW_RATE // RATE) < HOP:

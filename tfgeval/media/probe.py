@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from tfgeval import limits
 from tfgeval.errors import Unreadable
+from tfgeval.files import FileState
 from tfgeval.media import colour, planes, stills
 from tfgeval.media.container import check_file, damaged, default_track, opened, picture_stream
 
@@ -56,13 +57,11 @@ def probe_stills(files: Sequence[Path]) -> Probe:
 
 def probe_file(path: Path) -> Probe:
     """A process opens an unchanged file once for this."""
-    check_file(path)
-    status = path.stat()
-    return _probe_file(path, (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return _probe_file(path, check_file(path))
 
 
 @lru_cache(maxsize=64)
-def _probe_file(path: Path, _state: tuple[int, ...]) -> Probe:
+def _probe_file(path: Path, _state: FileState) -> Probe:
     with opened(path) as container:
         stream = picture_stream(container)
         _check_length(path, stream.frames if stream else 0, (container.duration or 0) / 1e6)

@@ -1,6 +1,5 @@
 """From a path to a run: a run folder, a manifest, a generator's own folder, a folder of clips or one clip."""
 
-import os
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from pathlib import Path
 from tfgeval import limits
 from tfgeval.documents import read_model
 from tfgeval.errors import InputError
-from tfgeval.files import check_length
+from tfgeval.files import check_length, expanded
 from tfgeval.media import stills
 from tfgeval.media.clip import Clip
 from tfgeval.media.likeness import Voiceprints
@@ -22,19 +21,15 @@ from tfgeval.runs.model import Item, Run, RunFile, SoundFile
 
 def discover(path: Path, ref: Path | None, prints: Voiceprints) -> Run:
     try:
-        return _discover(_expanded(path), ref and _expanded(ref), prints)
+        return _discover(expanded(path), ref and expanded(ref), prints)
     except OSError as error:
         where = error.filename or path
         raise InputError(f"{where} cannot be read: {error.strerror}. Check the path.") from error
 
 
-def _expanded(path: Path) -> Path:
-    """Unlike pathlib, `os.path` leaves `~nobody` as it is."""
-    ordinary(path := Path(os.path.expanduser(path)))
-    return path
-
-
 def _discover(path: Path, ref: Path | None, prints: Voiceprints) -> Run:
+    for given in (path, ref):
+        ordinary(given)
     run = Run(name_of(path.resolve() if path.is_dir() else path), path if path.is_dir() else path.parent, [])
     if path.is_dir():
         run.timing = ordinary(child(path, "timing.json"))
@@ -51,7 +46,7 @@ def _discover(path: Path, ref: Path | None, prints: Voiceprints) -> Run:
     groups = one_spelling(item.group for item in run.items)
     run.items = [replace(item, group=group) for item, group in zip(run.items, groups, strict=True)]
     for text in {item.text for item in run.items if item.text and item.text.is_file()}:
-        check_length(text, text.stat().st_size, limits.TEXT_BYTES)
+        check_length(text, limits.TEXT_BYTES)
     return run
 
 
@@ -72,7 +67,9 @@ def _find_items(run: Run, path: Path, ref: Path | None, prints: Voiceprints) -> 
     else:
         found = _clips_in(run, folder or path, strict=folder is not None)
         run.items = [Item(name, Clip(clip)) for name, clip in found.clips.items()]
-    if (ref := ref or ordinary(side_folder(path, listing.REFERENCE_FOLDERS if folder else ("reference",)))) and run.items:
+    if (
+        ref := ref or ordinary(side_folder(path, listing.REFERENCE_FOLDERS if folder else ("reference",)))
+    ) and run.items:
         loose = all(item.generated.path.suffix.lower() in stills.SUFFIXES for item in run.items)
         ref = side_folder(ref, listing.REFERENCE_FOLDERS) or ref
         references = _clips_in(run, ref, strict=loose or len(run.items) > 1)

@@ -93,7 +93,9 @@ def _on_data(
 ) -> Layout:
     """`on_training`: it was rendered with the training split's poses, as is done for other speech."""
     name = name_of(workspace)
-    item, own_speech = data.item_for(video, on_training) if data else (Item(name, Clip(video)), not on_training)
+    item, own_speech = (
+        data.item_for(video, on_training) if data else (Item(name, Clip(video)), not on_training)
+    )
     layout = Layout([item], paired=data is not None, name=name, cross_driven=not own_speech)
     if not (data or ref):
         message = f"The data set of {video} was not found. Pass --ref data/<id>."
