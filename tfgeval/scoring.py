@@ -106,8 +106,7 @@ def nothing_readable(result: Result) -> str:
 
 
 def _discover(run: PathLike, ref: PathLike | None, store: Store) -> Run:
-    reference = None if ref is None else Path(ref).expanduser()
-    return discover(Path(run).expanduser(), reference, Voiceprints(store))
+    return discover(Path(run), None if ref is None else Path(ref), Voiceprints(store))
 
 
 def _result(plan: Plan, engine: Engine, progress: Progress) -> Result:

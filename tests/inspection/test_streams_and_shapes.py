@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import tfgeval
-from tests.footage import DEMO, EXACT, MADE, REAL, codes, ffmpeg, frames_of, save_frames
+from tests.footage import DEMO, EXACT, MADE, REAL, codes, ffmpeg, frames_of, message, save_frames
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import RATE, read_sound
 from tfgeval.media.write import write_video
@@ -97,6 +97,14 @@ def two_tracks(tmp_path_factory):
 def test_of_two_sound_tracks_the_default_is_heard(two_tracks):
     assert np.array_equal(read_sound(two_tracks), read_sound(SPEECH))
     assert np.array_equal(read_sound(two_tracks, track=1), read_sound(OTHER_SPEECH))
+
+
+@pytest.mark.parametrize(("asked", "heard", "other"), [(None, 2, False), (1, 1, True)])
+def test_the_track_that_is_heard_is_named_and_can_be_chosen(two_tracks, asked, heard, other):
+    result = tfgeval.check(two_tracks, REAL, sound_track=asked)
+    assert f"Track {heard} is heard" in message(result, "several_tracks")
+    assert ("other_speech" in codes(result)) == other
+    assert "names none" in message(tfgeval.check(two_tracks, sound_track=3), "unreadable")
 
 
 def test_every_pyav_gives_an_mp4_s_sound_in_whole_blocks(tmp_path):

@@ -16,7 +16,11 @@ Json = Annotated[bool, Option("--json", help="Print the result as JSON, and noth
 NoCache = Annotated[bool, Option("--no-cache", help="Neither read nor write the feature cache.")]
 Jobs = Annotated[int, Option(min=1, metavar="N", help="Worker processes; each takes whole clips.")]
 Task = Annotated[
-    str | None, Option(metavar="NAME", help="self-driven (the default), cross-driven or novel-view.")
+    str | None,
+    Option(
+        metavar="NAME",
+        help="self-driven, one-shot, cross-driven or novel-view. Else it is found from the clips.",
+    ),
 ]
 Shift = Annotated[
     int | None, Option(metavar="N", help="Generated frame i shows the reference's frame i + N.")
@@ -28,4 +32,5 @@ Panel = Annotated[
 Face = Annotated[int | None, Option(metavar="N", help="Score the Nth face from the left, not the largest.")]
 Matrix = Annotated[str | None, Option(metavar="NAME", help="Read the generated clips as bt601 or bt709.")]
 ReferenceMatrix = Annotated[str | None, Option(metavar="NAME", help="Read the references as bt601 or bt709.")]
+SoundTrack = Annotated[int | None, Option(metavar="N", help="Hear the Nth track of files that have several.")]
 Fps = Annotated[float | None, Option(metavar="RATE", help="The rate of frame folders and mesh sequences.")]

@@ -16,6 +16,7 @@ def command(
     face: shared.Face = None,
     matrix: shared.Matrix = None,
     reference_matrix: shared.ReferenceMatrix = None,
+    sound_track: shared.SoundTrack = None,
     fps: shared.Fps = None,
 ) -> None:
     """Show what is paired with what, and what would make a score wrong."""

@@ -43,6 +43,7 @@ def command(
     face: shared.Face = None,
     matrix: shared.Matrix = None,
     reference_matrix: shared.ReferenceMatrix = None,
+    sound_track: shared.SoundTrack = None,
     fps: shared.Fps = None,
     cropped: Annotated[
         bool, Option("--cropped", help="The clips are face crops: SyncNet takes them whole.")

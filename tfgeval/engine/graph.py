@@ -80,11 +80,12 @@ def signature(metric: Metric, options: Options, weights: Weights) -> str:
 
 
 def _choices_of_data(options: Options) -> dict[str, Any]:
-    """The options that change which pictures are scored against which."""
+    """The options that change which pictures and sounds are scored against which."""
     panel = parse_panel(options.panel)
     return {
         "face": options.face,
         "reference_matrix": options.reference_matrix,
+        "sound_track": options.sound_track,
         "shift": options.shift or None,
         "panel": panel and f"{panel[0]}/{panel[1]}{'v' * panel[2]}",
     }

@@ -80,7 +80,7 @@ def _steps(arrivals: Iterable[Arrival[_Shown]], size: int) -> Iterator[_Step]:
 
 def _batch(shown: Sequence[_Shown], opened: OpenClip) -> Frames:
     numbers, times, _, pixels = zip(*shown, strict=True)
-    return Frames(list(pixels), np.array(numbers), np.array(times), opened.face, opened.probe.pixel_aspect)
+    return Frames(list(pixels), np.array(numbers), np.array(times), opened.face, opened.pixel_aspect)
 
 
 class _Rows:

@@ -12,11 +12,10 @@ from tfgeval.errors import InputError, Unreadable
 from tfgeval.features.facts import Missing, Side
 from tfgeval.features.inputs import Content
 from tfgeval.features.meshes.vertices import read_vertices
-from tfgeval.files import digest_of, file_digest
-from tfgeval.inspection.pair import READING_VERSION, ClipPair
+from tfgeval.inspection.pair import ClipPair
 from tfgeval.inspection.sounds import own_track, sound_track
 from tfgeval.media.probe import DEFAULT_RATE
-from tfgeval.media.sound import RATE, read_sound
+from tfgeval.media.sound import RATE
 from tfgeval.runs.listing import MESH
 
 
@@ -39,15 +38,14 @@ class Contents:
 
         @cache
         def samples() -> Array:
-            return read_sound(track.path, track.start)
+            return track.read()
 
         def summary() -> Arrays:
             digest = hashlib.sha256(samples().data).hexdigest()
             return {"digest": np.array(digest), "length": np.array(len(samples()))}
 
         try:
-            key = digest_of("sound", READING_VERSION, file_digest(track.path), track.start)
-            found = self._pair.store.fetch(key, summary)
+            found = self._pair.store.fetch(track.key, summary)
         except (Unreadable, OSError) as error:
             self._pair.notice("unreadable", str(error))
             return Missing(str(error))

@@ -17,7 +17,7 @@ from tfgeval.features.facts import (
     lacks_words,
 )
 from tfgeval.inspection.framing import same_shape
-from tfgeval.inspection.pair import ClipPair
+from tfgeval.inspection.pair import NO_REFERENCE, ClipPair, frames_differ, speech_differs
 from tfgeval.inspection.verdict import Verdict
 from tfgeval.options import Options
 from tfgeval.runs.listing import MESH, SOUNDS, TABLE
@@ -27,7 +27,6 @@ Lacking = dict[Fact, str]
 """The reason for each fact that does not hold."""
 _Finding = tuple[Fact, str | None]
 
-_NO_REFERENCE = "it needs a reference; pass --ref or add the folder reference/"
 _NO_TRANSCRIPT = "it needs a transcript in text/"
 
 
@@ -59,7 +58,7 @@ def _by_name(item: Item, options: Options) -> Iterator[_Finding]:
     for side, clip in ((GENERATED, item.generated), (REFERENCE, item.reference)):
         if clip is None:
             needs = has_clip(side), has_pictures(side), SAME_SPEECH, SAME_FRAMES
-            yield from ((fact, _NO_REFERENCE) for fact in needs)
+            yield from ((fact, NO_REFERENCE) for fact in needs)
             continue
         suffix = "" if clip.path.is_dir() else clip.path.suffix.lower()
         if suffix in (MESH, TABLE, *SOUNDS):
@@ -68,9 +67,8 @@ def _by_name(item: Item, options: Options) -> Iterator[_Finding]:
             yield has_mesh(side), "it needs a mesh sequence (.npy)"
         if not item.text:
             yield has_words(side), _NO_TRANSCRIPT
-    if options.task != "self-driven":
-        reason = f"in a {options.task} run the reference does not correspond frame by frame"
-        yield from ((SAME_FRAMES, reason), (SAME_SPEECH, reason))
+    yield SAME_FRAMES, frames_differ(options.task)
+    yield SAME_SPEECH, speech_differs(options.task)
     if options.task == "cross-driven":
         yield SAME_WORDS, "in a cross-driven run the reference speaks other words"
 
@@ -79,7 +77,7 @@ def _by_content(pair: ClipPair, verdict: Verdict) -> Iterator[_Finding]:
     for side in pair.clips:
         if not pair.pictured(side):
             yield has_pictures(side), f"the {side} clip has no picture"
-    yield SAME_SPEECH, pair.out_of_step or verdict.other_speech
+    yield SAME_SPEECH, pair.other_speech or verdict.other_speech
     yield SAME_FRAMING, verdict.unlike
     yield SAME_FRAMES, pair.out_of_step or verdict.unpaired
     if pair.pictured(REFERENCE) and pair.pictured(GENERATED):

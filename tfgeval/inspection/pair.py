@@ -27,6 +27,17 @@ from tfgeval.store import Store
 
 READING_VERSION = 1
 """Raise it when ordinary files, 8-bit 4:2:0 on both sides, give other frames. It is in every signature."""
+NO_REFERENCE = "it needs a reference; pass --ref or add the folder reference/"
+
+
+def frames_differ(task: str) -> str | None:
+    return (
+        None if task == "self-driven" else f"in a {task} run the reference does not correspond frame by frame"
+    )
+
+
+def speech_differs(task: str) -> str | None:
+    return None if task == "one-shot" else frames_differ(task)
 
 
 @dataclass(frozen=True)
@@ -129,16 +140,24 @@ class ClipPair:
         return Clocks(reference.tick, generated.tick, self.context.options.shift)
 
     @property
+    def from_photo(self) -> bool:
+        """Whether the reference is one photo, and the generated clip more than one picture."""
+        reference = self.item.reference
+        return reference is not None and reference.is_photo and self.clips[GENERATED].probe.frames > 1
+
+    @property
+    def other_speech(self) -> str | None:
+        """Why the reference is not meant to speak to the same sound."""
+        if REFERENCE not in self.clips:
+            return NO_REFERENCE
+        if self.from_photo:
+            return "the reference is one photo, and this needs the real video"
+        return speech_differs(self.context.options.task)
+
+    @property
     def out_of_step(self) -> str | None:
         """Why the reference is not meant to show the same performance."""
-        if REFERENCE not in self.clips:
-            return "it needs a reference; pass --ref or add the folder reference/"
-        if (task := self.context.options.task) != "self-driven":
-            return f"in a {task} run the reference does not correspond frame by frame"
-        reference, generated = self.clips[REFERENCE], self.clips[GENERATED]
-        if reference.clip.stills == (reference.clip.path,) and generated.probe.frames > 1:
-            return "the reference is one photo, so there are no frames to compare"
-        return None
+        return self.other_speech or frames_differ(self.context.options.task)
 
     def notice(self, code: str, message: str) -> None:
         self.notices.append(Notice(code=code, clip=self.item.name, message=message))
@@ -166,15 +185,17 @@ class ClipPair:
             hdr, sdr = (reference, generated) if reference.probe.hdr else (generated, reference)
             raise Unreadable(f"{hdr.clip.path} is HDR and {sdr.clip.path} is not. Tone-map it to SDR first.")
         if not self.out_of_step and (reference.probe.halved or generated.probe.halved):
-            reference, generated = _halved(reference), _halved(generated)
-        if generated.matrix_from == "default":
-            key = digest_of("matrix", reference.key, generated.key, self.clocks.shift)
-            sides = reference.clip, reference.view, generated.clip, generated.view, self.clocks
-            matrix = str(self.store.fetch(key, lambda: {"name": np.array(best_matrix(*sides))})["name"])
-            generated = replace(generated.seen(matrix=matrix), matrix_from="best fit")
-        self.clips |= {REFERENCE: reference, GENERATED: generated}
+            self.clips = {side: _halved(opened) for side, opened in self.clips.items()}
         if not self.out_of_step and generated.size != reference.size:
-            self._fit_size(reference, generated)
+            self._fit_size(self.clips[REFERENCE], self.clips[GENERATED])
+        if generated.matrix_from == "default":
+            self._fit_matrix(self.clips[REFERENCE], self.clips[GENERATED])
+
+    def _fit_matrix(self, reference: OpenClip, generated: OpenClip) -> None:
+        key = digest_of("matrix", reference.key, generated.key, self.clocks.shift)
+        sides = reference.clip, reference.view, generated.clip, generated.view, self.clocks
+        matrix = str(self.store.fetch(key, lambda: {"name": np.array(best_matrix(*sides))})["name"])
+        self.clips[GENERATED] = replace(generated.seen(matrix=matrix), matrix_from="best fit")
 
     def _fit_size(self, reference: OpenClip, generated: OpenClip) -> None:
         before, after = ("x".join(map(str, opened.size)) for opened in (generated, reference))

@@ -1,19 +1,17 @@
 """Looking at a pair of clips: the verdict on them, from the cache or from their thumbnails."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from tfgeval.arrays import Arrays
 from tfgeval.features.base import GENERATED, REFERENCE, Feature, Timed
-from tfgeval.files import digest_of, file_digest
+from tfgeval.files import digest_of
 from tfgeval.inspection.pair import ClipPair, OpenClip
-from tfgeval.inspection.sounds import own_track, sound_track
+from tfgeval.inspection.sounds import own_track, report_sounds, speech_of
 from tfgeval.inspection.thumbnails import Thumbnails
 from tfgeval.inspection.verdict import VERSION, Strip, Verdict, judge
-from tfgeval.media.likeness import Speech, Voiceprints, compare_speech
 
 Extract = Callable[[Sequence[Feature]], Sequence[Any]]
 """Gives the values of frame features, from the one pass that serves the metrics too."""
@@ -21,6 +19,7 @@ Extract = Callable[[Sequence[Feature]], Sequence[Any]]
 
 def review(pair: ClipPair, extract: Extract) -> Verdict:
     """Its findings also become notices of the pair."""
+    report_sounds(pair)
     if not pair.pictured(GENERATED):
         return Verdict()
 
@@ -30,9 +29,6 @@ def review(pair: ClipPair, extract: Extract) -> Verdict:
     verdict = Verdict.model_validate_json(str(pair.store.fetch(_key(pair), judged)["json"]))
     for code, message in verdict.findings:
         pair.notice(code, message)
-    if (sound := sound_track(pair, GENERATED)) and not own_track(pair, GENERATED):
-        start = f", from {sound.start:.2f} s" if sound.start else ""
-        pair.notice("audio_borrowed", f"The clip is silent; its sound is taken from {sound.path}{start}.")
     return verdict
 
 
@@ -43,7 +39,7 @@ def _insisted(pair: ClipPair) -> bool:
 def _key(pair: ClipPair) -> str:
     pictures = [opened.key for opened in pair.clips.values() if opened.has_picture]
     sound = pair.item.reference_audio
-    heard = sound and (file_digest(sound.path), sound.start)
+    heard = sound and sound.key, pair.context.options.sound_track
     return digest_of(
         "verdict", VERSION, pair.clocks.shift, pair.out_of_step, _insisted(pair), pictures, heard
     )
@@ -58,18 +54,10 @@ def _judge(pair: ClipPair, extract: Extract) -> Verdict:
         strips.get(REFERENCE),
         pair.clocks,
         in_step=not pair.out_of_step,
-        speech=lambda: "same" if _insisted(pair) else _speech(pair),
+        speech=lambda: "same" if _insisted(pair) else speech_of(pair, own_track(pair, GENERATED)),
     )
 
 
 def _strip(opened: OpenClip, thumbnails: Timed) -> Strip:
     held = opened.clip.stills is None
     return Strip(thumbnails.value, thumbnails.time, opened.tick, opened.aspect, held=held)
-
-
-def _speech(pair: ClipPair) -> Speech:
-    made, real = own_track(pair, GENERATED), own_track(pair, REFERENCE)
-    if made is None or real is None:
-        return "same"
-    prints, real = Voiceprints(pair.store), replace(real, start=real.start + pair.clocks.lead)
-    return compare_speech(prints.of(made.path), prints.of(real.path, real.start))

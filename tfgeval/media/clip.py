@@ -92,6 +92,10 @@ class Clip:
             raise Unreadable(f"{self.path} holds no PNG, JPEG or BMP frames. Check the folder.")
         return tuple(files)
 
+    @property
+    def is_photo(self) -> bool:
+        return self.path.suffix.lower() in stills.SUFFIXES and not self.path.is_dir()
+
     @cached_property
     def slots(self) -> list[int]:
         files = self.stills or ()

@@ -27,6 +27,11 @@ def rebuilt(frame: "VideoFrame", halve: bool, size: tuple[int, int] | None) -> "
     found = sampling(frame) if sampling(frame) in _LAYOUTS else (1, 1)
     wanted = HALVED if halve else found
     planes = _planes(frame, _LAYOUTS[found])
+    if size:  # an odd last row that is cut off may have lent its colour to padding
+        width, height = (
+            max(1, min(a, b) // n) for a, b, n in zip(size, planes[0].shape[::-1], found, strict=True)
+        )
+        planes[1:] = [plane[:height, :width] for plane in planes[1:]]
     planes[1:] = [_averaged(plane, wanted[0] // found[0], wanted[1] // found[1]) for plane in planes[1:]]
     made = av.VideoFrame(*(size or (frame.width, frame.height)), _LAYOUTS[wanted])
     for target, samples in zip(made.planes, planes, strict=True):
