@@ -7,31 +7,51 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from tfgeval.errors import InputError, Unavailable, Unmeasurable
+from tfgeval.errors import InputError as InputError
+from tfgeval.errors import Unavailable as Unavailable
+from tfgeval.errors import Unmeasurable as Unmeasurable
 
 if TYPE_CHECKING:
-    from tfgeval.results.model import Result, load_result
-    from tfgeval.scoring import check, score, score_runs
+    from tfgeval.evaluator import Evaluator as Evaluator
+    from tfgeval.features.base import Extractor as Extractor
+    from tfgeval.features.base import Feature as Feature
+    from tfgeval.features.base import FrameFeature as FrameFeature
+    from tfgeval.features.base import Frames as Frames
+    from tfgeval.features.base import Maybe as Maybe
+    from tfgeval.features.base import Option as Option
+    from tfgeval.features.base import PairFeature as PairFeature
+    from tfgeval.features.base import Pairs as Pairs
+    from tfgeval.features.base import Timed as Timed
+    from tfgeval.features.face.mesh import Mesh as Mesh
+    from tfgeval.features.inputs import Sound as Sound
+    from tfgeval.metrics.base import Metric as Metric
+    from tfgeval.metrics.base import Pooled as Pooled
+    from tfgeval.metrics.base import Rows as Rows
+    from tfgeval.networks.registry import WeightsFile as WeightsFile
+    from tfgeval.networks.runtime import Runtime as Runtime
+    from tfgeval.results.model import Result as Result
+    from tfgeval.results.model import load_result as load_result
+    from tfgeval.scoring import check as check
+    from tfgeval.scoring import score as score
+    from tfgeval.scoring import score_runs as score_runs
 
 __version__ = "0.2.0"
-__all__ = [
-    "InputError",
-    "Result",
-    "Unavailable",
-    "Unmeasurable",
-    "check",
-    "load_result",
-    "score",
-    "score_runs",
-]
 
-_LAZY = {
-    "Result": "tfgeval.results.model",
-    "load_result": "tfgeval.results.model",
-    "check": "tfgeval.scoring",
-    "score": "tfgeval.scoring",
-    "score_runs": "tfgeval.scoring",
+_HOMES = {
+    "evaluator": "Evaluator",
+    "features.base": "Extractor Feature FrameFeature Frames Maybe Option PairFeature Pairs Timed",
+    "features.face.mesh": "Mesh",
+    "features.inputs": "Sound",
+    "metrics.base": "Metric Pooled Rows",
+    "networks.registry": "WeightsFile",
+    "networks.runtime": "Runtime",
+    "results.model": "Result load_result",
+    "scoring": "check score score_runs",
 }
+"""Each is imported when it is first used, so that the command starts quickly."""
+_LAZY = {name: f"tfgeval.{module}" for module, names in _HOMES.items() for name in names.split()}
+
+__all__ = ["InputError", "Unavailable", "Unmeasurable", *_LAZY]
 
 
 def __getattr__(name: str) -> Any:

@@ -13,6 +13,7 @@ from scipy.spatial.distance import cdist
 
 import tfgeval
 from tfgeval.errors import Unmeasurable
+from tfgeval.features.base import Timed
 from tfgeval.features.speech import cepstra
 from tfgeval.features.speech.recognition import decode
 from tfgeval.features.speech.warping import warp
@@ -150,7 +151,7 @@ def test_the_modulation_spectrum_is_scipys():
 def test_halving_every_fluctuation_is_6_02_db():
     tracks = np.random.default_rng(4).standard_normal((300, 24))
     assert msd.measure(
-        cepstra.BothCepstra({"cepstra": tracks}, {"cepstra": tracks / 2 + 1})
+        cepstra.BothCepstra(Timed(None, tracks), Timed(None, tracks / 2 + 1))
     ).mean() == pytest.approx(6.0206)
     with pytest.raises(Unmeasurable, match=r"under 0\.32 s"):
         msd.modulation_spectrum(tracks[:63])

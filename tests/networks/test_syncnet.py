@@ -164,7 +164,7 @@ def test_the_route_for_crops(ours, theirs, frames, sound, speech, tmp_path):
 
 def test_batch_size_and_a_doubled_rate_change_nothing(ours, frames, lips):
     doubled = embedded(ours, [image for frame in frames for image in (frame, 255 - frame)], batch=1, rate=50)
-    np.testing.assert_equal(doubled, lips)
+    np.testing.assert_equal(astuple(doubled), astuple(lips))
 
 
 def test_long_sound_is_embedded_in_pieces_with_the_same_result(ours, sound):

@@ -5,12 +5,15 @@ from dataclasses import replace
 from tfgeval.features.base import GENERATED, REFERENCE, Side
 from tfgeval.inspection.pair import ClipPair
 from tfgeval.media.likeness import Speech, Voiceprints, compare_speech
+from tfgeval.media.memory import ArrayClip
 from tfgeval.media.sound import track_number
 from tfgeval.runs.model import SoundFile
 
 
 def own_track(pair: ClipPair, side: Side) -> SoundFile | None:
     opened = pair.clips.get(side)
+    if opened and isinstance(opened.clip, ArrayClip) and opened.clip.sound:
+        return SoundFile(opened.clip.sound)
     if opened and opened.probe.has_sound:
         return _as_asked(pair, SoundFile(opened.clip.path))
     return pair.item.reference_audio if side == REFERENCE else None
