@@ -16,6 +16,8 @@ from tfgeval.files import read_text
 
 SEPARATORS = ",;\t|"
 TITLE_ROWS = 30
+TELLING_COLUMNS = 3
+"""A row of data may happen to hold fewer columns' names."""
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,9 @@ def _find_header(
     def likeness(candidate: tuple[str, int, list[str]]) -> tuple[int, ...]:
         _, number, keys = candidate
         named = len(telling.intersection(keys))
-        return named, 0 if named or required else sum(map(bool, keys)), -number, len(keys)
+        if not required and named < TELLING_COLUMNS:
+            return 0, sum(map(bool, keys)), -number, len(keys)
+        return named, 0, -number, len(keys)
 
     best = max(candidates, key=likeness, default=nothing)
     columns = best[2]

@@ -4,37 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from tests.ratings.made import CHOICES, CLIPS, COUNTS, SCORES, result
 from tfgeval.errors import InputError
 from tfgeval.ratings import analyse
 from tfgeval.ratings.intervals import mean_interval, share_interval
 from tfgeval.ratings.table import parse_scale
-from tfgeval.results.model import Result
-
-SCORES = "rater,clip,system,score"
-CHOICES = "rater,clip,system_a,system_b,choice"
-CLIPS = [f"c{index}" for index in range(8)]
-
-
-@pytest.fixture
-def table(tmp_path):
-    def table(header, rows, edit=str):
-        text = "\n".join([header, *(",".join(map(str, row)) for row in rows)]) + "\n"
-        (tmp_path / "ratings.csv").write_text(edit(text), encoding="utf-8", newline="")
-        return tmp_path / "ratings.csv"
-
-    return table
-
-
-def result(name, values, direction="higher", signature="m|v1"):
-    return Result(
-        tfgeval="0",
-        name=name,
-        protocol={"name": "p", "version": 1, "metrics": ["m"], "options": {}},
-        metrics={"m": {"value": np.mean(values), "direction": direction, "signature": signature}},
-        clips={
-            clip: {"frames": 1, "metrics": {"m": value}} for clip, value in zip(CLIPS, values, strict=True)
-        },
-    )
 
 
 @pytest.fixture
@@ -128,6 +102,12 @@ def test_questions_stay_apart_and_gaps_and_repeats_are_noticed(table):
         (CHOICES, "r,c,x,y,z", "the choice is 'z'"),
         (CHOICES, "r,c,x,X,a", "on both sides"),
         (CHOICES, "r,c,B,A,A", "a system or a side"),
+        (COUNTS, "c,x,y,0.6,0.4", "not a share"),
+        (COUNTS, "c,x,y,3,-1", "votes_b is '-1'"),
+        (COUNTS, "c,x,y,3,", "votes_b is ''"),
+        ("clip,system_a,system_b,votes_a", "c,x,y,3", "no column votes_b"),
+        ("Timestamp,Q1,Q2", "1,3,4", "--key"),
+        ("Timestamp,x_ann,x_bob,y_ann,y_bob", "1,3,4,3,4", "the system could be 'x' or 'ann'"),
     ],
 )
 def test_a_bad_table_is_named(cli, table, header, row, message):
@@ -167,7 +147,7 @@ def test_choices_follow_the_metrics_difference_on_either_side(table):
 def test_unlike_or_constant_metrics_have_no_correlation(table, panel):
     _, rows, metric = panel
     for results, reason in (
-        ([result("x", metric[0]), result("y", metric[1], signature="m|v2")], "different signatures"),
+        ([result("x", metric[0]), result("y", metric[1], signature="m|v2")], "signatures of m differ"),
         ([result("x", np.ones(8))], "never vary"),
     ):
         study = analyse(table(SCORES, rows), results)

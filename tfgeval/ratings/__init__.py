@@ -1,6 +1,6 @@
-"""Opinion scores and preferences from a ratings table, and how well automatic metrics follow them."""
+"""User studies: the page that raters get, what their answers come to, and how well metrics follow them."""
 
+from tfgeval.ratings.analysis import analyse
 from tfgeval.ratings.model import Study
-from tfgeval.ratings.study import analyse
 
 __all__ = ["Study", "analyse"]

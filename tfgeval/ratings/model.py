@@ -19,12 +19,19 @@ class Mean(Part):
     reason: str | None = None
     """Why the value or its interval is null."""
     ratings: int
-    raters: int
+    raters: int | None
+    """Null where votes come as counts."""
     clips: int
 
 
 class Opinion(Mean):
     """A system's mean opinion score."""
+
+    system: str
+
+
+class Share(Mean):
+    """The percentage of its trials in which a system was picked. A tie is shared."""
 
     system: str
 
@@ -61,11 +68,43 @@ class Correlation(Part):
     reason: str | None = None
 
 
+class Agreement(Part):
+    """The share of the votes that went to the video that a judge prefers, averaged over pairs of videos."""
+
+    value: float | None
+    ci95: Interval | None = None
+    reason: str | None = None
+    pairs: int = 0
+
+
+class MetricAgreement(Agreement):
+    metric: str
+    measured: int = 0
+    """The pairs for which it has both values. On the others, and on ties, it counts as half."""
+    pooled: bool = False
+    """It has no value for a clip, so it prefers the system that is better over all clips."""
+
+
+class FlaggedRater(Part):
+    rater: str
+    checks: int
+    failed: int
+    one_answer: bool
+    """The same score, or the same side, in every trial."""
+    left_out: bool
+
+
 class Question(Part):
     question: str
     opinions: list[Opinion] = []
     differences: list[Difference] = []
     preferences: list[Preference] = []
+    shares: list[Share] = []
+    one_rater: Agreement | None = None
+    """How often two raters agree."""
+    best_possible: Agreement | None = None
+    """The agreement of a judge who always sides with the majority."""
+    agreements: list[MetricAgreement] = []
     correlations: list[Correlation] = []
 
 
@@ -74,4 +113,7 @@ class Study(Part):
     scale: Interval | None
     """Null for preferences."""
     questions: list[Question]
+    agreement_over: Literal["speakers", "clips"] = "clips"
+    """The units of the agreements' intervals."""
+    flagged: list[FlaggedRater] = []
     notices: list[Notice] = []

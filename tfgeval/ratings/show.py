@@ -1,82 +1,169 @@
-"""A study as tables."""
+"""A study as tables. Several questions stand side by side."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate
 
-from tfgeval.ratings.model import Correlation, Difference, Mean, Opinion, Preference, Study
+from tfgeval.ratings.model import (
+    Agreement,
+    Correlation,
+    Difference,
+    FlaggedRater,
+    Mean,
+    MetricAgreement,
+    Opinion,
+    Preference,
+    Question,
+    Share,
+    Study,
+)
 from tfgeval.results.tables.formats import Table, Value, number
 
 _COUNTS = ["Ratings", "Raters", "Clips"]
-_EXPECTED = {"higher": "positive", "lower": "negative", "zero": "negative"}
+_EXPECTED = {"higher": "positive", "lower": "negative", "zero": "negative", "reference": "negative"}
 
 
 def tables(study: Study) -> Iterator[Table]:
-    for question in study.questions:
-        prefix = f"{question.question}: " if question.question else ""
-        if study.scale:
-            title = f"{prefix}Mean opinion score ({study.scale[0]:g} to {study.scale[1]:g})"
-            yield _opinions(question.opinions, title)
-        if question.differences:
-            yield _differences(question.differences, f"{prefix}Lead over the next system")
-        if question.preferences:
-            yield _preferences(question.preferences, f"{prefix}Preference, in percent of decided trials")
-        if question.correlations:
-            yield _correlations(question.correlations, f"{prefix}Correlation of each metric with the ratings")
+    questions = study.questions
+    if study.scale:
+        title = f"Mean opinion score ({study.scale[0]:g} to {study.scale[1]:g}), with 95% intervals"
+        yield _systems({each.question: each.opinions for each in questions}, "MOS", 2, title)
+    elif len(questions) > 1 or len(questions[0].shares) > 2:
+        title = "How often each system was picked, in percent of its trials, with 95% intervals"
+        yield _systems({each.question: each.shares for each in questions}, "Picked", 1, title)
+    if any(each.differences for each in questions):
+        yield _leads(questions)
+    if any(each.preferences for each in questions):
+        yield _preferences(questions)
+    if any(each.one_rater for each in questions):
+        yield _agreements(questions, study.agreement_over)
+    if any(each.correlations for each in questions):
+        yield _correlations(questions)
+    if study.flagged:
+        yield _flagged(study.flagged)
 
 
-def _opinions(opinions: Sequence[Opinion], title: str) -> Table:
-    rows = [[row.system, *_estimate(row, 2), *_counts(row)] for row in opinions]
-    notes = [f"{row.system}: {row.reason}." for row in opinions if row.reason]
-    return Table(["System", "MOS", "95% from", "to", *_COUNTS], rows, title, notes)
+def _systems(
+    by_question: Mapping[str, Sequence[Opinion | Share]], name: str, digits: int, title: str
+) -> Table:
+    columns = [{row.system: row for row in rows} for rows in by_question.values()]
+    rows: list[list[Value]] = []
+    for system in _in_order(columns):
+        own = [column[system] for column in columns if system in column]
+        rows.append([system, *(_estimate(column.get(system), digits) for column in columns), *_counts(own)])
+    notes = _reasons((row.system, row.reason) for column in columns for row in column.values())
+    return Table(["System", *(question or name for question in by_question), *_COUNTS], rows, title, notes)
 
 
-def _differences(differences: Sequence[Difference], title: str) -> Table:
-    rows = [[row.system, row.other, *_estimate(row, 2, "+"), *_counts(row)] for row in differences]
-    return Table(["System", "Over", "Lead", "95% from", "to", *_COUNTS], rows, title, _reasons(differences))
-
-
-def _preferences(preferences: Sequence[Preference], title: str) -> Table:
-    columns = ["System", "Over", "Preferred", "95% from", "to", "Exact from", "to", "Wins", "Losses", "Ties"]
+def _leads(questions: Sequence[Question]) -> Table:
     rows = [
-        [
-            *(row.system, row.other, *_estimate(row, 1)),
-            *(number(end, 1) for end in row.exact_ci95 or (None, None)),
-            *(row.wins, row.losses, row.ties, row.raters, row.clips),
-        ]
-        for row in preferences
+        [[row.system, row.other, _estimate(row, 2, "+"), *_counts([row])] for row in each.differences]
+        for each in questions
     ]
-    note = "The 95% interval allows for raters and clips; the exact one takes every trial as independent."
-    return Table([*columns, "Raters", "Clips"], rows, title, [note, *_reasons(preferences)])
+    notes = _pair_reasons(row for each in questions for row in each.differences)
+    return _stacked(questions, ["System", "Over", "Lead", *_COUNTS], rows, "Lead over the next system", notes)
 
 
-def _correlations(correlations: Sequence[Correlation], title: str) -> Table:
-    columns = [
-        "Metric",
-        "Expected sign",
-        "Spearman",
-        "95% from",
-        "to",
-        "Pearson",
-        "Spearman by system",
-        "Points",
+def _preferences(questions: Sequence[Question]) -> Table:
+    def cells(row: Preference) -> list[Value]:
+        estimates = [_estimate(row, 1), *(number(end, 1) for end in row.exact_ci95 or (None, None))]
+        return [row.system, row.other, *estimates, row.wins, row.losses, row.ties, row.raters, row.clips]
+
+    columns = ["System", "Over", "Preferred", "Exact from", "to", "Wins", "Losses", "Ties", "Raters", "Clips"]
+    notes = [
+        "The 95% interval allows for clips and named raters. The exact one takes all trials as independent.",
+        *_pair_reasons(row for each in questions for row in each.preferences),
     ]
-    rows = [
-        [
-            *(row.metric, _EXPECTED.get(row.direction)),
-            *(number(r, 2, sign="+") for r in (row.spearman, *(row.ci95 or (None, None)), row.pearson)),
-            *(number(row.system_spearman, 2, sign="+"), row.points),
-        ]
-        for row in correlations
+    rows = [list(map(cells, each.preferences)) for each in questions]
+    return _stacked(questions, columns, rows, "Preference, in percent of decided trials", notes)
+
+
+def _agreements(questions: Sequence[Question], over: str) -> Table:
+    columns: list[dict[str, Agreement | None]] = [
+        {"One rater": each.one_rater, "Best possible": each.best_possible}
+        | {row.metric: row for row in each.agreements}
+        for each in questions
     ]
-    return Table(columns, rows, title, [f"{row.metric}: {row.reason}." for row in correlations if row.reason])
+    judges = _in_order(columns)
+    rows = [[judge, *(_estimate(column.get(judge), 3) for column in columns)] for judge in judges]
+    notes = [
+        "The share of the votes that went to the video that the judge prefers. A coin gets 0.5.",
+        *_reasons((judge, row.reason) for column in columns for judge, row in column.items() if row),
+        *_reasons((row.metric, _caveat(row)) for each in questions for row in each.agreements),
+    ]
+    header = ["Judge", *(each.question or "Agreement" for each in questions)]
+    title = f"Agreement with the raters, with 95% intervals over {over}"
+    return Table(header, rows, title, notes, breaks=[2])
 
 
-def _estimate(mean: Mean, digits: int, sign: str = "") -> list[Value]:
-    return [number(value, digits, sign=sign) for value in (mean.value, *(mean.ci95 or (None, None)))]
+def _caveat(row: MetricAgreement) -> str | None:
+    if row.value is not None and row.measured < row.pairs:
+        return f"values for {row.measured} of {row.pairs} pairs; the others count as half"
+    return "judged by each system's value over all clips" if row.pooled else None
 
 
-def _counts(mean: Mean) -> list[Value]:
-    return [mean.ratings, mean.raters, mean.clips]
+def _correlations(questions: Sequence[Question]) -> Table:
+    """Spearman's for each question. With one question there is room for more."""
+    columns = [{row.metric: row for row in each.correlations} for each in questions]
+    header = ["Metric", "Expected sign", *(each.question or "Spearman" for each in questions)]
+    header += ["Pearson", "Spearman by system", "Points"] if len(columns) == 1 else []
+    rows = []
+    for metric, first in columns[0].items():
+        found = [number(column[metric].spearman, 2, column[metric].ci95, "+") for column in columns]
+        more = _more_of(first) if len(columns) == 1 else []
+        rows.append([metric, _EXPECTED.get(first.direction), *found, *more])
+    notes = _reasons((row.metric, row.reason) for column in columns for row in column.values())
+    return Table(header, rows, "Spearman's correlation of each metric with the ratings", notes)
 
 
-def _reasons(pairs: Sequence[Difference]) -> list[str]:
-    return [f"{row.system} over {row.other}: {row.reason}." for row in pairs if row.reason]
+def _more_of(row: Correlation) -> list[Value]:
+    return [number(row.pearson, 2, sign="+"), number(row.system_spearman, 2, sign="+"), row.points]
+
+
+def _flagged(raters: Sequence[FlaggedRater]) -> Table:
+    def why(one: FlaggedRater) -> str:
+        failed = [f"failed {one.failed} of {one.checks} attention checks"] if one.failed else []
+        return "; ".join(failed + ["gave one answer throughout"] * one.one_answer)
+
+    rows = [[one.rater, "left out" if one.left_out else "counted", why(one)] for one in raters]
+    return Table(["Rater", "Answers", "Why"], rows, "Flagged raters", ["--leave-out decides who is counted."])
+
+
+def _stacked(
+    questions: Sequence[Question],
+    columns: list[str],
+    rows: Sequence[list[list[Value]]],
+    title: str,
+    notes: Sequence[str],
+) -> Table:
+    """Each question's rows below the last one's."""
+    if len(questions) == 1:
+        return Table(columns, rows[0], title, notes)
+    named = [[each.question, *row] for each, own in zip(questions, rows, strict=True) for row in own]
+    return Table(["Question", *columns], named, title, notes, list(accumulate(map(len, rows))))
+
+
+def _in_order(columns: Iterable[Mapping[str, object]]) -> list[str]:
+    return list(dict.fromkeys(name for column in columns for name in column))
+
+
+def _estimate(found: Mean | Agreement | None, digits: int, sign: str = "") -> Value:
+    return found and number(found.value, digits, found.ci95, sign)
+
+
+def _counts(means: Sequence[Mean]) -> list[Value]:
+    """Of the question that has most."""
+    fullest = max(means, key=lambda mean: mean.ratings)
+    return [fullest.ratings, fullest.raters, fullest.clips]
+
+
+def _pair_reasons(pairs: Iterable[Difference]) -> list[str]:
+    return _reasons((f"{row.system} over {row.other}", row.reason) for row in pairs)
+
+
+def _reasons(said: Iterable[tuple[str, str | None]]) -> list[str]:
+    """One note for each reason, with all that it holds for."""
+    names: dict[str, dict[str, None]] = {}
+    for name, reason in said:
+        if reason:
+            names.setdefault(reason.rstrip("."), {})[name] = None
+    return [f"{', '.join(own)}: {reason}." for reason, own in names.items()]

@@ -1,9 +1,10 @@
 """How a grid of systems and metrics is laid out in each format."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from tfgeval.results.model import MetricResult
-from tfgeval.results.tables.formats import Table, Value
+from tfgeval.results.tables.formats import Cell, Table, Value
 
 _BETTER = {"higher": "↑", "lower": "↓", "zero": "→0", "reference": "→real"}
 
@@ -33,3 +34,19 @@ def grid(
         )
         for number, part in enumerate(parts, 1)
     ]
+
+
+def with_interval_columns(table: Table) -> Table:
+    """For CSV, where a cell holds one number: the ends of each interval in two more columns."""
+
+    def ends(value: Value) -> tuple[float, float] | None:
+        return value.interval if isinstance(value, Cell) else None
+
+    columns: list[str] = []
+    rows: list[list[Value]] = [[] for _ in table.rows]
+    for at, name in enumerate(table.columns):
+        spanned = any(ends(row[at]) for row in table.rows)
+        columns += [name, f"{name} low", f"{name} high"] if spanned else [name]
+        for row, given in zip(rows, table.rows, strict=True):
+            row += [given[at], *(ends(given[at]) or (None, None))] if spanned else [given[at]]
+    return replace(table, columns=columns, rows=rows)

@@ -1,0 +1,1 @@
+"""A blind user study: the page that raters get, and the key that stays with its maker."""
