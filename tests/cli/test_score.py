@@ -36,16 +36,7 @@ def test_the_table_gives_unit_direction_and_interval(cli):
     psnr = tfgeval.score(DEMO, metrics="psnr").metrics["psnr"]
     row = next(line for line in cli("score", DEMO, "--metrics", "psnr")[1].splitlines() if "dB" in line)
     low, high = psnr.ci95
-    assert row.split() == [
-        "psnr",
-        f"{psnr.value:.2f}",
-        "dB",
-        "higher",
-        f"[{low:.2f},",
-        f"{high:.2f}]",
-        "3",
-        "330",
-    ]
+    assert " ".join(row.split()) == f"Picture psnr {psnr.value:.2f} dB higher [{low:.2f}, {high:.2f}] 3"
 
 
 def test_several_runs_give_a_list_and_a_folder_of_results(cli, tmp_path):

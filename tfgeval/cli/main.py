@@ -11,7 +11,10 @@ import typer
 from tfgeval import __version__
 from tfgeval.cli.status import flush_or_drop, reserve_status, status_of
 
-COMMANDS = ("score", "check", "compare", "leaderboard", "gate", "report", "ratings", "experiment", "models")
+COMMANDS = (
+    *("score", "check", "compare", "table", "leaderboard", "gate", "report"),
+    *("study", "ratings", "experiment", "models"),
+)
 """Each is a module here with a function `command` or a group `app`, and only light imports at its top."""
 
 

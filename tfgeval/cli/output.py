@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
+from tfgeval.cli.terminal import takes_styles
 from tfgeval.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,7 +71,7 @@ def emit(
         kind = json_kind("the JSON of this command", list(fields)[:3])
     else:
         layout = cast("Format", form.value)
-        text = render(tables(layout), layout)
+        text = render(tables(layout), layout, styled=not output and takes_styles())
         kind = csv_kind(text) if form == Form.csv else TABLES
     if output:
         write_output(output, text, kind, inputs)

@@ -24,9 +24,12 @@ def command(
     ] = None,
     output: Annotated[
         Path | None,
-        Option("-o", "--output", help="Write the result file; for several runs, a folder of them."),
+        Option(
+            "-o", "--output", help="The result file, or a folder for several; X.csv gets a row for each clip."
+        ),
     ] = None,
     as_json: shared.Json = False,
+    full: Annotated[bool, Option("--full", help="Print every metric, reason and notice in full.")] = False,
     weights: Annotated[
         list[str] | None, Option(metavar="NAME=FILE", help="Your own file for a network.")
     ] = None,
@@ -89,9 +92,14 @@ def command(
         ):
             _name_apart(result, results)
             results.append(result)
-            if output:
+            if output and _takes_clips(output):
+                _save_clips(results, output)
+            elif output:
                 _save(result, _target(output, result, len(runs)))
-    (print_json if as_json else print_scores)(results)
+    if as_json:
+        print_json(results)
+    else:
+        print_scores(results, full)
     for result in results:
         _require_values(result, named=metrics is not None)
 
@@ -99,8 +107,12 @@ def command(
 def _check_output(output: Path | None, runs: int) -> None:
     """Before the work, so that none is lost."""
     from tfgeval.outputs import RESULT, check_output, require_writable
+    from tfgeval.results.tables.clips import CLIP_TABLE
 
     if output is None:
+        return
+    if _takes_clips(output):
+        check_output(output, CLIP_TABLE)
         return
     if runs > 1 and (output.is_file() or (output.suffix.lower() == ".json" and not output.is_dir())):
         raise InputError(f"-o {output}: several runs give several files. Name a folder.")
@@ -117,6 +129,19 @@ def _save(result: "Result", path: Path) -> None:
     scored = any(metric.value is not None for metric in result.metrics.values())
     if scored or (result.clips and not path.exists()):
         write_output(path, result.to_json(), RESULT)
+
+
+def _takes_clips(output: Path) -> bool:
+    return output.suffix.lower() == ".csv" and not output.is_dir()
+
+
+def _save_clips(results: "list[Result]", path: Path) -> None:
+    from tfgeval.outputs import write_output
+    from tfgeval.results.tables.clips import CLIP_TABLE, clip_table
+    from tfgeval.results.tables.formats import render
+
+    if any(result.clips for result in results):
+        write_output(path, render([clip_table(results)], "csv"), CLIP_TABLE)
 
 
 def _name_apart(result: "Result", earlier: "list[Result]") -> None:

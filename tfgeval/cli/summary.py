@@ -1,22 +1,24 @@
 """What `score` and `check` print."""
 
+import shutil
 import sys
+import textwrap
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from rich import box
-from rich.console import Console
-from rich.table import Table
-from rich.text import Text
+import typer
 
-from tfgeval.cli.terminal import console, printable
-from tfgeval.results.model import Media, MetricResult, Result
-from tfgeval.results.tables.formats import number
-from tfgeval.stats.series import Estimate
-from tfgeval.wording import counted
+from tfgeval.cli.terminal import print_tables, takes_styles
+from tfgeval.results.model import ClipResult, Media, Result
+from tfgeval.results.problems import problems
+from tfgeval.results.tables.formats import Table, Value, one_line
+from tfgeval.results.tables.prominence import main_metrics
+from tfgeval.results.tables.scores import brief_scores, group_table, score_table
+from tfgeval.wording import counted, listing
 
-NOTICES_PER_CODE = 8
-_BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0", "reference": "near real", "none": ""}
+NOTICES_PER_CODE = 3
+NAMED_CLIPS = 6
+_UNBROKEN = "\N{NO-BREAK SPACE}"
 
 
 def print_json(results: Sequence[Result]) -> None:
@@ -25,139 +27,126 @@ def print_json(results: Sequence[Result]) -> None:
     sys.stdout.write(texts[0] if len(texts) == 1 else "[\n" + ",\n".join(texts) + "]\n")
 
 
-def print_scores(results: Sequence[Result]) -> None:
-    out = console()
-    for result in results:
-        _heading(out, result, f"protocol {result.protocol.name}")
-        measured = {name: metric for name, metric in result.metrics.items() if metric.value is not None}
-        if measured:
-            out.print(_scores(measured, len(result.clips)))
-        if result.groups and measured:
-            out.print(_groups(result, measured))
-        if result.clips:
-            _print_reasons(out, result)
-            _print_notices(out, result, NOTICES_PER_CODE)
+def print_scores(results: Sequence[Result], in_full: bool = False) -> None:
+    for result in filter(lambda result: result.clips, results):
+        measured = [name for name, metric in result.metrics.items() if metric.value is not None]
+        shown = measured if in_full else main_metrics(result)
+        _heading(result, f"protocol {result.protocol.name}", *_device(result))
+        if shown:
+            _table(score_table(result, shown))
+        if shown and result.groups:
+            _table(group_table(result, shown))
+        _print_problems(result)
+        _print_briefly(result, [name for name in measured if name not in shown])
+        _print_reasons(result, shown, in_full)
+        _print_notices(result, len(result.notices) if in_full else NOTICES_PER_CODE)
 
 
 def print_pairs(results: Sequence[Result]) -> None:
-    out = console()
-    for result in results:
-        if not result.clips:
-            continue
-        _heading(
-            out, result, "no problem found" if not result.notices else counted(len(result.notices), "notice")
-        )
-        table = _table("Clip", "Generated", "Reference", "Frames", "Sound")
-        for name, clip in result.clips.items():
-            sound = (
-                "its own" if clip.generated and clip.sound == clip.generated.path else clip.sound or "none"
-            )
-            _add(table, name, _described(clip.generated), _described(clip.reference), str(clip.frames), sound)
-        out.print(table)
-        _print_notices(out, result, len(result.notices))
+    for result in filter(lambda result: result.clips, results):
+        _heading(result, counted(len(result.notices), "notice") if result.notices else "no problem found")
+        rows = [row for name, clip in result.clips.items() for row in _sides(name, clip)]
+        _table(Table(["Clip", "Frames", "Side", "Picture", "File"], rows))
+        _print_notices(result, len(result.notices))
 
 
-def _heading(out: Console, result: Result, more: str) -> None:
-    if result.clips:
-        frames = sum(clip.frames for clip in result.clips.values())
-        facts = [
-            counted(len(result.clips), "clip"),
-            *([counted(frames, "frame")] if frames else []),
-            result.task,
-            more,
-        ]
-        out.print(Text.assemble((printable(result.name), "bold"), printable(f": {', '.join(facts)}")))
-        if result.note:
-            out.print(printable(result.note))
+def _heading(result: Result, *more: str) -> None:
+    frames = sum(clip.frames for clip in result.clips.values())
+    sizes = [counted(len(result.clips), "clip"), *([counted(frames, "frame")] if frames else [])]
+    typer.echo(f"{_bold(result.name)}: {one_line(', '.join([*sizes, result.task, *more]))}")
+    for line in (result.note or "").splitlines():
+        typer.echo(one_line(line))
+    typer.echo()
 
 
-def _table(*columns: str) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for column in columns:
-        right = column in ("Value", "Real", "Clips", "Rows", "Frames")
-        table.add_column(Text(printable(column)), justify="right" if right else "left", overflow="fold")
-    return table
+def _device(result: Result) -> list[str]:
+    return []
 
 
-def _add(table: Table, *cells: str) -> None:
-    table.add_row(*(Text(printable(cell)) for cell in cells))
+def _table(table: Table) -> None:
+    print_tables([table])
+    typer.echo()
 
 
-def _number(value: float | None, digits: int) -> str:
-    return "" if value is None else number(value, digits).text
+def _print_problems(result: Result) -> None:
+    by_code = defaultdict(list)
+    for clip, found in problems(result).items():
+        for code, evidence in found:
+            by_code[code].append(f"{clip} ({evidence})" if evidence else clip)
+    title = f"Clips with problems: {len(problems(result))} (-o clips.csv writes a row for each clip)"
+    _section(title, [f"{code}: {listing(clips, NAMED_CLIPS)}" for code, clips in by_code.items()])
 
 
-def _interval(estimate: Estimate, digits: int) -> str:
-    return (
-        "none" if estimate.ci95 is None else f"[{', '.join(_number(end, digits) for end in estimate.ci95)}]"
-    )
+def _print_briefly(result: Result, names: Sequence[str]) -> None:
+    lines = [
+        f"{aspect.capitalize()}: {', '.join(one.replace(' ', _UNBROKEN) for one in scores)}"
+        for aspect, scores in brief_scores(result, names).items()
+    ]
+    _section("Also measured (--full shows their intervals)", lines)
 
 
-def _scores(metrics: dict[str, MetricResult], clips: int) -> Table:
-    real = any(metric.reference is not None for metric in metrics.values())
-    table = _table("Metric", "Value", "Unit", "Better", "95% interval", *["Real"] * real, "Clips", "Rows")
-    for name, metric in metrics.items():
-        cells = [name, _number(metric.value, metric.digits), metric.unit, _BETTER[metric.direction]]
-        cells += [_interval(metric, metric.digits), *[_number(metric.reference, metric.digits)] * real]
-        used = str(clips) if metric.clips == clips else f"{metric.clips} of {clips}"
-        _add(table, *cells, *([used, str(metric.count)] if metric.count else []))
-    return table
-
-
-def _groups(result: Result, metrics: dict[str, MetricResult]) -> Table:
-    table = _table("Group", "Metric", "Value", "95% interval", "Clips")
-    for group, estimates in result.groups.items():
-        for name, estimate in estimates.items():
-            if name in metrics and estimate.value is not None:
-                digits = metrics[name].digits
-                _add(
-                    table,
-                    group,
-                    name,
-                    _number(estimate.value, digits),
-                    _interval(estimate, digits),
-                    str(estimate.clips),
-                )
-    return table
-
-
-def _print_reasons(out: Console, result: Result) -> None:
+def _print_reasons(result: Result, shown: Sequence[str], in_full: bool) -> None:
     sections: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for name, metric in result.metrics.items():
         if metric.value is None:
-            sections["Not measured"][metric.reason or ""].append(name)
+            reason = metric.reason or ""
+            sections["Not measured"][reason if in_full else _without_addresses(reason)].append(name)
         elif metric.conditions:
             sections["Timings"][metric.conditions].append(name)
-        elif metric.ci_reason:
+        elif metric.ci_reason and name in shown:
             sections["No interval"][metric.ci_reason].append(name)
     for title, reasons in sections.items():
-        _section(out, title, [f"{', '.join(names)}: {reason}" for reason, names in reasons.items()])
+        _section(title, [f"{', '.join(names)}: {reason}" for reason, names in reasons.items()])
 
 
-def _print_notices(out: Console, result: Result, most: int) -> None:
-    by_code = defaultdict(list)
+def _without_addresses(reason: str) -> str:
+    return reason
+
+
+def _print_notices(result: Result, most: int) -> None:
+    """Clips that got the same message are named together."""
+    by_code: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for notice in result.notices:
-        by_code[notice.code].append(
-            f"{notice.code}{f' ({notice.clip})' if notice.clip else ''}: {notice.message}"
-        )
+        by_code[notice.code][notice.message] += [notice.clip] if notice.clip else []
     lines = []
-    for code, found in by_code.items():
-        lines += found[:most] + [f"{code}: {len(found) - most} more; `tfgeval check` lists all."] * (
-            len(found) > most
-        )
-    _section(out, "Notices", lines)
+    for code, messages in by_code.items():
+        for message, clips in list(messages.items())[:most]:
+            lines.append(
+                f"{code} ({listing(clips, max(most, NAMED_CLIPS))}): {message}"
+                if clips
+                else f"{code}: {message}"
+            )
+        if len(messages) > most:
+            lines.append(f"{code}: {len(messages) - most} more; --full lists all.")
+    _section("Notices", lines)
 
 
-def _section(out: Console, title: str, lines: list[str]) -> None:
-    if lines:
-        out.print(Text(title, "bold"))
-        for line in lines:
-            out.print(Text(f"  {printable(line)}"), soft_wrap=True)
-        out.print()
+def _section(title: str, lines: Iterable[str]) -> None:
+    """Lines are wrapped for a terminal, and left whole for a log, where they may be searched."""
+    width = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+    wrapper = textwrap.TextWrapper(
+        width, initial_indent="  ", subsequent_indent="    ", break_long_words=False, break_on_hyphens=False
+    )
+    if wrapped := [wrapper.fill(one_line(line)).replace(_UNBROKEN, " ") for line in lines]:
+        typer.echo("\n".join([_bold(title), *wrapped, ""]))
 
 
-def _described(media: Media | None) -> str:
+def _bold(text: str) -> str:
+    return typer.style(one_line(text), bold=True) if takes_styles() else one_line(text)
+
+
+def _sides(name: str, clip: ClipResult) -> list[list[Value]]:
+    sound = "its own" if clip.generated and clip.sound == clip.generated.path else clip.sound or "none"
+    return [
+        [name, clip.frames, "generated", *_described(clip.generated)],
+        ["", "", "reference", *_described(clip.reference)],
+        ["", "", "sound", "", sound],
+    ]
+
+
+def _described(media: Media | None) -> tuple[str, str]:
+    """Its picture and its path."""
     if media is None or media.size is None:
-        return media.path if media else "none"
+        return "", media.path if media else "none"
     matrix = f", {media.matrix} ({media.matrix_from})" if media.matrix else ""
-    return f"{media.path}\n{media.size[0]}x{media.size[1]}, {media.frames} at {media.rate:.4g} fps{matrix}"
+    return f"{media.size[0]}x{media.size[1]}, {media.frames} at {media.rate:.4g} fps{matrix}", media.path

@@ -18,6 +18,10 @@ def comparison_tables(comparison: Comparison, form: Format) -> list[Table]:
 
 
 def score_notes(comparison: Comparison) -> list[str]:
+    return [*comparison.notes, *clip_notes(comparison), *interval_notes(comparison)]
+
+
+def clip_notes(comparison: Comparison) -> list[str]:
     remarks: dict[str, list[str]] = {}
     for name, scores in comparison.scores.items():
         counts = {score.clips for score in scores.values() if score.value is not None}
@@ -26,9 +30,15 @@ def score_notes(comparison: Comparison) -> list[str]:
         elif 0 < (clips := max(counts)) < len(comparison.clips):
             remark = f"on the {counted(clips, 'clip')} where every ranked system has a value"
             remarks.setdefault(remark, []).append(name)
+    return [f"{', '.join(names)}: {remark}." for remark, names in remarks.items()]
+
+
+def interval_notes(comparison: Comparison) -> list[str]:
+    remarks: dict[str, list[str]] = {}
+    for name, scores in comparison.scores.items():
         for reason in dict.fromkeys(score.ci_reason for score in scores.values() if score.ci_reason):
             remarks.setdefault(reason.rstrip("."), []).append(name)
-    return [*comparison.notes, *(f"{', '.join(names)}: {remark}." for remark, names in remarks.items())]
+    return [f"{', '.join(names)}: {remark}." for remark, names in remarks.items()]
 
 
 def leaders(comparison: Comparison, metric: str) -> set[str]:
