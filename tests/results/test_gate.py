@@ -204,7 +204,7 @@ def test_every_output_says_what_failed_by_how_much_and_where(cli, tmp_path):
     assert "m: worse by 4.00 dB, over the tolerance of 0.30 dB" in out
     assert "<b>a|\\x1b[31m& (-4.00)" in out
     suite = ElementTree.parse(tmp_path / "j.xml").find("testsuite")
-    assert (suite.get("tests"), suite.get("failures")) == ("2", "1")
+    assert (suite.get("tests"), suite.get("failures")) == ("3", "1")
     assert "<b>a|\\x1b[31m&: -4.00" in suite.find("testcase[@name='m']/failure").text
     assert r"\<b\>a\|" in (tmp_path / "s.md").read_text()
     assert json.loads(cli("gate", new, "--baseline", old, "--json")[1])["passed"] is False

@@ -130,12 +130,9 @@ def _plain(score: Score) -> MetricResult:
 
 def _condensed(sample: Sample, system: System) -> dict[str, Series]:
     """The means that intervals and paired tests are made from."""
-    held = np.flatnonzero(sample.counts)
-    ends = np.cumsum(sample.counts)[held]
-    found = {}
-    for index, end in zip(held, ends, strict=True):
-        name, rows = sample.names[index], sample.part(slice(end - sample.counts[index], end))
-        times, parts = _bins(rows) if len(held) == 1 else _body_and_tail(rows, system.extents[name])
+    found, lone = {}, np.count_nonzero(sample.counts) == 1
+    for name, rows in sample.by_clip():
+        times, parts = _bins(rows) if lone else _body_and_tail(rows, system.extents[name])
         value, weight = ([_short(number) for number in column] for column in rows.pooled(parts))
         found[name] = Series(time=times.tolist(), value=value, weight=weight)
     return found

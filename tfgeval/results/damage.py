@@ -4,6 +4,7 @@ That test asks whether clips get worse in general. It is blind to one ruined cli
 or absent with one or two clips.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,7 @@ from tfgeval.results.model import Result
 from tfgeval.stats.differences import Difference
 from tfgeval.stats.sample import Sample
 from tfgeval.stats.student import tails
+from tfgeval.stats.system import System
 
 GROSS = 3
 """Tolerances; also standard deviations of a clip's rows."""
@@ -19,7 +21,7 @@ FEWEST_ROWS = 10
 """For a clip's rows to show their own scatter."""
 POOLED_SHARE = 0.1
 """A clip's own value of a pooled metric can jump, as to another peak. It takes this share of the clips."""
-SLACK_FRAMES = 5
+SLACK_FRAMES, SLACK_SECONDS = 5, 0.2
 
 
 @dataclass(frozen=True)
@@ -29,8 +31,11 @@ class ClipChange:
     loss: float
 
 
-def clip_changes(found: Difference, any_change: bool) -> list[ClipChange]:
-    """Worst first. With `any_change`, a move in either direction is a loss."""
+def clip_changes(found: Difference, any_change: bool, targets: Mapping[str, float]) -> list[ClipChange]:
+    """Worst first. With `any_change`, a move in either direction is a loss.
+
+    `targets` holds the real clips' own values, where they are known.
+    """
     if found.samples is None:
         return []
     before, after = (sample.clip_means() for sample in found.samples)
@@ -38,6 +43,8 @@ def clip_changes(found: Difference, any_change: bool) -> list[ClipChange]:
     def loss(name: str) -> float:
         if any_change:
             return abs(after[name] - before[name])
+        if found.about.direction == "reference" and name in targets:
+            return abs(after[name] - targets[name]) - abs(before[name] - targets[name])
         if found.about.direction == "reference":  # only the whole run's target is known
             return (after[name] - before[name]) * float(np.sign(found.change)) * ((found.loss or 0) > 0)
         return Difference(found.about, before[name], after[name]).loss or 0.0
@@ -79,15 +86,18 @@ def _scatter(before: Sample, after: Sample, name: str) -> float | None:
     return float(min(old.std(), (new - old).std()) if len(new) == len(old) else old.std())
 
 
-def shortened_clips(baseline: Result, candidate: Result, allowed: float) -> dict[str, str]:
-    """By clip, how much shorter it became."""
+def shortened_clips(baseline: System, candidate: System, allowed: float) -> dict[str, str]:
+    """By clip, how much shorter it became. Time past the end of its reference does not count."""
     found = {}
-    for name, clip in baseline.clips.items():
-        if other := candidate.clips.get(name):
-            rates = [side.generated and side.generated.rate for side in (clip, other)]
-            speed = rates[0] / rates[1] if rates[0] and rates[1] else 1
-            if clip.frames - other.frames * max(speed, 1) > max(allowed * clip.frames, SLACK_FRAMES):
-                found[name] = f"{other.frames} frames of {clip.frames}"
+    for name, old in baseline.extents.items():
+        if (new := candidate.extents.get(name)) is None:
+            continue
+        if old.seconds and new.seconds:
+            full = min(old.seconds, old.due or new.due or old.seconds)
+            if full - new.seconds > max(allowed * full, SLACK_SECONDS) + 1e-9:
+                found[name] = f"{new.seconds:.2f} s of {full:.2f}"
+        elif old.frames - new.frames > max(allowed * old.frames, SLACK_FRAMES):
+            found[name] = f"{new.frames} frames of {old.frames}"
     return found
 
 

@@ -2,11 +2,12 @@
 
 from xml.etree import ElementTree
 
-from tfgeval.results.gate import Check, Ruling
+from tfgeval.results.checks import Check
+from tfgeval.results.gate import IGNORED, NO_BASELINE, NOT_GATED, Ruling
 from tfgeval.results.tables.formats import Cell, Format, Table, Value, markdown_text, number, one_line, render
 from tfgeval.wording import listing
 
-_ORDER = ("failed", "unclear", "passed", "skipped")
+_ORDER = ("failed", "unclear", "passed")
 
 
 def headline(ruling: Ruling) -> str:
@@ -21,20 +22,37 @@ def explained(check: Check) -> str:
     return f"{check.name}: {check.message.rstrip('.')}." + (f" Clips: {clips}." if clips else "")
 
 
+def gaps(ruling: Ruling) -> list[str]:
+    """What a pass does not speak of: whole aspects, and metrics that the baseline meant to be checked."""
+    left_out: dict[str, list[str]] = {}
+    for check in ruling.checks:
+        if check.status == "skipped" and check.message not in (NO_BASELINE, NOT_GATED, IGNORED):
+            left_out.setdefault(check.message.rstrip("."), []).append(check.name)
+    lines = [f"Left out: {', '.join(names)} ({why})." for why, names in left_out.items()]
+    return lines + ([f"Not checked: {', '.join(ruling.unchecked)}."] if ruling.unchecked else [])
+
+
 def as_text(ruling: Ruling) -> str:
     """The verdict comes last, where the end of a log shows it."""
     findings = [f"{check.status.upper()} {explained(check)}" for check in _findings(ruling)]
-    return "\n".join([_table(ruling, "text"), *map(one_line, [*findings, headline(ruling)])]) + "\n"
+    return (
+        "\n".join([_table(ruling, "text"), *map(one_line, [*findings, *gaps(ruling), headline(ruling)])])
+        + "\n"
+    )
 
 
 def as_markdown(ruling: Ruling) -> str:
     findings = [f"- **{check.status}** {markdown_text(explained(check))}" for check in _findings(ruling)]
-    parts = [f"## {markdown_text(headline(ruling))}", "\n".join(findings), _table(ruling, "markdown")]
+    title = f"## {markdown_text(headline(ruling))}"
+    parts = [title, "\n".join(findings), *map(markdown_text, gaps(ruling)), _table(ruling, "markdown")]
     return "\n\n".join(filter(None, parts))
 
 
 def as_junit(ruling: Ruling) -> str:
-    statuses = [check.status for check in ruling.checks]
+    checks = [check for check in ruling.checks if check.status != "skipped"]
+    if lines := gaps(ruling):
+        checks.append(Check(name="not checked", status="skipped", message=" ".join(lines)))
+    statuses = [check.status for check in checks]
     counts = {"tests": len(statuses), "failures": statuses.count("failed"), "errors": 0}
     totals = {key: str(count) for key, count in counts.items()}
     root = ElementTree.Element("testsuites", totals)
@@ -42,7 +60,7 @@ def as_junit(ruling: Ruling) -> str:
     suite = ElementTree.SubElement(
         root, "testsuite", totals, name=title, skipped=str(statuses.count("skipped"))
     )
-    for check in ruling.checks:
+    for check in checks:
         case = ElementTree.SubElement(suite, "testcase", classname="tfgeval.gate", name=one_line(check.name))
         tag = {"failed": "failure", "skipped": "skipped"}.get(check.status, "system-out")
         detail = ElementTree.SubElement(
@@ -70,7 +88,9 @@ def _table(ruling: Ruling, form: Format) -> str:
             number(check.tolerance, check.digits),
             "" if check.status in _ORDER[:2] else check.message,
         ]
-        for check in sorted(ruling.checks, key=lambda check: _ORDER.index(check.status))
+        for status in _ORDER
+        for check in ruling.checks
+        if check.status == status
     ]
     return render(
         [Table(["Check", "Status", "Baseline", "Candidate", "Change [95%]", "Tolerance", "Note"], rows)], form

@@ -2,9 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
-from tfgeval.errors import unknown
+from tfgeval.errors import InputError, unknown
 from tfgeval.results.model import MetricResult, Result, load_result
 from tfgeval.stats.score import Score
 from tfgeval.stats.system import System
@@ -36,10 +37,17 @@ def metric_names(results: Iterable[Result | System], chosen: Iterable[str] | Non
     known = list(dict.fromkeys(name for result in results for name in _scores(result)))
     spelt = {column_key(name): name for name in known}
     wanted = [name for name in chosen or () if name.strip()]
-    for name in wanted:
-        if column_key(name) not in spelt:
-            raise unknown("metric", name, known)
-    return list(dict.fromkeys(spelt[column_key(name)] for name in wanted)) or known
+    found = [spelt.get(column_key(name)) or _by_alias(name, known) for name in wanted]
+    return list(dict.fromkeys(found)) or known
+
+
+def _by_alias(typed: str, known: list[str]) -> str:
+    from tfgeval.metrics.catalogue import named
+
+    with suppress(InputError):
+        if (name := named(typed).name) in known:
+            return name
+    raise unknown("metric", typed, known)
 
 
 def _scores(holder: Result | System) -> Mapping[str, Score]:

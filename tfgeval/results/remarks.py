@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from tfgeval.notices import Notice
-from tfgeval.stats.comparability import NO_BETTER_SIDE, percent
+from tfgeval.stats.comparability import COPY, NO_BETTER_SIDE, percent
 from tfgeval.stats.coverage import LEAST, coverage
 from tfgeval.stats.standings import Standing
 from tfgeval.stats.system import System
@@ -14,7 +14,7 @@ _ROUTINE = ("paired", "task_found", "cache_failed", "unused_columns", "short_tra
 
 
 def telling_notices(system: System) -> list[Notice]:
-    skipped = (*_ROUTINE, "copy_of_reference") if system.real else _ROUTINE
+    skipped = (*_ROUTINE, COPY) if system.real else _ROUTINE
     return [notice for notice in system.notices if notice.code not in skipped]
 
 

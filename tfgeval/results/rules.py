@@ -48,8 +48,14 @@ class Rule(Typed):
         return max(source.tolerance or 0.0, (source.relative_tolerance or 0.0) * abs(baseline))
 
     def watches(self, about: MetricResult) -> str:
-        """A tolerance on a metric that is not gated by default asks for it to be."""
-        return self.gate or ("worse" if self._has_tolerance and about.gate == "never" else about.gate)
+        """A tolerance on a metric that is not gated by default asks for it to be.
+
+        An offset that shrinks is an improvement, though release 0.1.0 stored it as gated on any change.
+        """
+        if self.gate:
+            return self.gate
+        asked = self._has_tolerance and about.gate == "never"
+        return "worse" if asked or (about.by_size and about.gate == "change") else about.gate
 
 
 class Rules(Typed):

@@ -20,8 +20,9 @@ from tfgeval.stats.score import Score
 from tfgeval.stats.system import System
 from tfgeval.wording import counted
 
+COPY = "copy_of_reference"
 GRAVE = {
-    "copy_of_reference": "it copies the real video",
+    COPY: "it copies the real video",
     "still_picture": "it is a still picture",
     "hidden_mouth": "its mouth is hidden",
 }
@@ -29,6 +30,10 @@ GRAVE = {
 REAL = "it is the real video"
 NO_BETTER_SIDE = "the metric has no better side"
 OUT_OF_SYNC_MS = 100
+STILL_SHARE = 0.25
+"""Of the real video's motion."""
+USUAL_SYNC_CORR = 0.5
+_WON_BY_SHUT_LIPS = ("bilabial_closure", "silence_opening")
 
 
 def require_comparable(systems: Sequence[System], metrics: Iterable[str], way_out: str = "") -> None:
@@ -90,6 +95,12 @@ def _signature_parts(metric: str, first: System, second: System) -> str:
     return f"{first.name} has {found[0]} where {second.name} has {found[1]}"
 
 
+def redefined(metric: str, first: System, second: System) -> bool:
+    """Whether two releases scored the metric, each with its own definition."""
+    signatures = {system.scores[metric].signature for system in (first, second) if metric in system.scores}
+    return first.release != second.release and len(signatures) > 1
+
+
 def grave_clips(system: System) -> dict[str, str]:
     """By clip, the code of its grave notice. A notice that names no clip speaks of all."""
     return {
@@ -100,6 +111,11 @@ def grave_clips(system: System) -> dict[str, str]:
     }
 
 
+def is_copy(system: System) -> bool:
+    """Whether most of its clips are the real video, unchanged or encoded again."""
+    return system.real or 2 * Counter(grave_clips(system).values())[COPY] > len(system.extents)
+
+
 def follows_a_late_reference(metric: str, system: System) -> bool:
     """Whether the metric would punish a system for keeping to the sound where the real video does not."""
     if metric != "av_offset_change":
@@ -107,6 +123,19 @@ def follows_a_late_reference(metric: str, system: System) -> bool:
     real = system.scores["av_offset"].reference if "av_offset" in system.scores else None
     clips = {notice.clip for notice in system.notices if notice.code == "reference_out_of_sync"}
     return abs(real or 0) > OUT_OF_SYNC_MS or None in clips or len(clips) > (1 - LEAST) * len(system.extents)
+
+
+def too_still(metric: str, system: System) -> str | None:
+    """Why the value may be that of a face which does not move. Such a face is near many targets."""
+    score = system.scores[metric]
+    an_amount = score.direction == "reference" and score.bounds[0] == 0 and score.aspect in ("motion", "sync")
+    if an_amount and (score.value or 0) < STILL_SHARE * (score.reference or 0):
+        return "it is far stiller than the real video"
+    if metric in _WON_BY_SHUT_LIPS and system.has_value("sync_corr"):
+        sync = system.scores["sync_corr"]
+        if (sync.value or 0) < (sync.reference or USUAL_SYNC_CORR) / 2:
+            return "its lips do not follow the sound"
+    return None
 
 
 def paired(metric: str, first: System, second: System, among: Array | None = None) -> Difference:
@@ -164,7 +193,8 @@ class Lineup:
         holders = [system for system in systems if system.has_value(metric)]
         self._short = {one: why for one in holders if (why := self._too_short(one))}
         self._grave = self._grave_clips()
-        self._suspects = self._short | {one: why for one in holders if (why := self._too_grave(one))}
+        doubtful = {one: why for one in holders if (why := self._too_grave(one) or too_still(metric, one))}
+        self._suspects = doubtful | self._short
         sound = [one for one in holders if one not in self._suspects and not one.real]
         self.about = _usual_score(metric, sound or holders)
         self._apart = {one: why for one in holders if (why := self._unlike(one.scores[metric]))}
@@ -225,10 +255,15 @@ class Lineup:
         return f"it covers only {percent(share)} of its clips' length" if share < LEAST else None
 
     def _grave_clips(self) -> dict[System, Array]:
-        """A mouth that is hidden in every system's clip is hidden in the footage, and is nobody's fault."""
+        """Less what all rivals share: a mouth hidden in the footage, or copies in a study of codecs."""
         found = {system: grave_clips(system) for system in self.systems}
-        rivals = [codes for system, codes in found.items() if not system.real]
-        excused = {c for own in rivals for c in own if all(one.get(c) == "hidden_mouth" for one in rivals)}
+        rivals = [system for system in self.systems if not system.real]
+        hidden = [{clip for clip, code in found[one].items() if code == "hidden_mouth"} for one in rivals]
+        excused = set.intersection(*hidden) if len(rivals) > 1 else set()
+        if len(rivals) > 1 and all(map(is_copy, rivals)):
+            found = {
+                one: {clip: code for clip, code in own.items() if code != COPY} for one, own in found.items()
+            }
         return {
             system: np.array([clip in codes and clip not in excused for clip in system.numbering], bool)
             for system, codes in found.items()

@@ -1,6 +1,6 @@
 """One metric's rows from many clips, as flat arrays."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -43,6 +43,12 @@ class Sample:
 
     def part(self, rows: Array | slice) -> "Sample":
         return Sample(self.names, self.clip[rows], self.time[rows], self.value[rows], self.weight[rows])
+
+    def by_clip(self) -> Iterator[tuple[str, "Sample"]]:
+        """The clips that have rows."""
+        ends = np.cumsum(self.counts)
+        for index in np.flatnonzero(self.counts).tolist():
+            yield self.names[index], self.part(slice(ends[index] - self.counts[index], ends[index]))
 
     def in_clips(self, kept: Array) -> "Sample":
         """`kept` holds a flag for each clip of `names`."""

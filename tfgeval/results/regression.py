@@ -1,0 +1,154 @@
+"""The gate's ruling on one metric: worse overall, in single clips, or in a stretch of one."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from tfgeval.results.checks import Check, Status
+from tfgeval.results.damage import GROSS, ClipChange, clip_changes, gross_clips
+from tfgeval.results.model import Result
+from tfgeval.results.tables.formats import number
+from tfgeval.stats.differences import Difference, between
+from tfgeval.stats.sample import Sample
+from tfgeval.stats.series import Series
+from tfgeval.stats.stretches import Stretch, damaged_stretches
+from tfgeval.stats.student import holm_factors
+from tfgeval.wording import counted
+
+RUN_LEVEL, CLIP_LEVEL, STRETCH_LEVEL = 0.025, 0.005, 0.005
+"""The chances of a false alarm that all paired tests, all tests of single clips and all of stretches share.
+
+They sum to well under 5%, as t's far tails are only approximate for clips of unequal length.
+"""
+
+Finding = tuple[Status, str, dict[str, str]]
+"""A check's status and message, and what happened to each clip at fault."""
+
+
+@dataclass(frozen=True)
+class Watched:
+    metric: str
+    found: Difference
+    any_change: bool
+    allowed: float
+    by_clip: Difference
+    """For a pooled metric, on the clips' own values: its rows say little of a clip that strays far."""
+    targets: Mapping[str, float]
+    """By clip, the real video's value."""
+
+    @property
+    def loss(self) -> float:
+        return abs(self.found.change) if self.any_change else self.found.loss or 0.0
+
+    @property
+    def chance(self) -> float | None:
+        spread = self.found.spread
+        return spread.chance(self.loss) if spread else None
+
+    @property
+    def word(self) -> str:
+        return "changed" if self.any_change else "worse"
+
+    def amount(self, value: float) -> str:
+        return f"{number(value, self.found.about.digits).text} {self.found.about.unit}".strip()
+
+    def signed(self, change: float) -> str:
+        return number(change, self.found.about.digits, sign="+").text
+
+
+def judge(watched: Sequence[Watched]) -> dict[str, Check]:
+    """By metric. All are tested as one family."""
+    chances = [step.chance for step in watched]
+    clear = [
+        chance is not None and chance * factor < RUN_LEVEL
+        for chance, factor in zip(chances, holm_factors(chances), strict=True)
+    ]
+    by_metric = {step.metric: step for step in watched}
+    return {
+        step.metric: _check(step, _towards_the_sound(step, by_metric) or _finding(step, sure, len(watched)))
+        for step, sure in zip(watched, clear, strict=True)
+    }
+
+
+def _check(step: Watched, finding: Finding) -> Check:
+    found, (status, message, clips) = step.found, finding
+    return Check(
+        name=step.metric,
+        status=status,
+        message=message,
+        baseline=found.before,
+        candidate=found.after,
+        change=found.change,
+        ci95=found.spread.around(found.change) if found.spread else None,
+        tolerance=step.allowed,
+        clips=clips,
+        digits=found.about.digits,
+    )
+
+
+def _towards_the_sound(step: Watched, watched: Mapping[str, Watched]) -> Finding | None:
+    """A system that leaves a late reference's timing for that of the sound has improved."""
+    offset = watched.get("av_offset")
+    if step.metric != "av_offset_change" or step.any_change or offset is None:
+        return None
+    excused = step.loss > step.allowed and -offset.loss > step.loss / 2
+    return ("passed", "further from the real video's timing, but nearer the sound's", {}) if excused else None
+
+
+def _finding(step: Watched, clear: bool, tests: int) -> Finding:
+    changes = clip_changes(step.by_clip, step.any_change, step.targets)
+    stretches = damaged_stretches(step.found, step.any_change, step.allowed, STRETCH_LEVEL / tests)
+    return _failure(step, clear, changes, stretches, tests) or _doubt(step, changes) or _pass(step, clear)
+
+
+def _failure(
+    step: Watched, clear: bool, changes: list[ClipChange], stretches: list[Stretch], tests: int
+) -> Finding | None:
+    far_over = f"far over the tolerance of {step.amount(step.allowed)}"
+    seconds = {one.clip: f"{step.signed(one.change)} {_when(one)}" for one in stretches}
+    if step.loss > step.allowed and (clear or step.found.samples is None):
+        return "failed", _overall(step), _blamed(step, changes, step.allowed) | seconds
+    by_clip = replace(step.by_clip, spread=step.found.spread)
+    if gross := gross_clips(by_clip, changes, step.allowed, CLIP_LEVEL / tests):
+        worst = f"{step.word} by up to {step.amount(gross[0].loss)} in {counted(len(gross), 'clip')}"
+        return "failed", f"{worst}, {far_over}", _blamed(step, gross, 0) | seconds
+    if stretches:
+        worst = f"{step.word} by {step.amount(stretches[0].loss)} {_when(stretches[0])}"
+        return "failed", f"{worst}, {far_over}", seconds
+    return None
+
+
+def _doubt(step: Watched, changes: list[ClipChange]) -> Finding | None:
+    if step.loss > step.allowed:
+        doubt = "it may be noise" if step.found.spread else "with too few data for an interval"
+        return "unclear", f"{_overall(step)}, but {doubt}", _blamed(step, changes, step.allowed)
+    if step.allowed and (strays := _blamed(step, changes, GROSS * step.allowed)):
+        return "unclear", f"{step.word} in {counted(len(strays), 'clip')}, but not overall", strays
+    return None
+
+
+def _pass(step: Watched, clear: bool) -> Finding:
+    few = "" if step.found.spread or not step.found.samples else " (too few data for an interval)"
+    return "passed", "better" if clear and step.loss < 0 else f"within the tolerance{few}", {}
+
+
+def _overall(step: Watched) -> str:
+    return f"{step.word} by {step.amount(step.loss)}, over the tolerance of {step.amount(step.allowed)}"
+
+
+def _when(stretch: Stretch) -> str:
+    return f"from {stretch.start:.0f} s to {stretch.end:.0f} s"
+
+
+def _blamed(step: Watched, changes: list[ClipChange], over: float) -> dict[str, str]:
+    return {clip.name: step.signed(clip.change) for clip in changes if clip.loss > over}
+
+
+def on_own_values(metric: str, old: Result, new: Result) -> Difference | None:
+    before, after = _own_values(metric, old), _own_values(metric, new)
+    names = sorted(before.keys() & after.keys())
+    return between(old.metrics[metric], Sample.of(before, names), Sample.of(after, names)) if names else None
+
+
+def _own_values(metric: str, result: Result) -> dict[str, Series]:
+    values = {name: clip.metrics.get(metric) for name, clip in result.clips.items()}
+    return {name: Series(time=[0], value=[value]) for name, value in values.items() if value is not None}
