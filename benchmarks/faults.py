@@ -35,7 +35,7 @@ class Fault:
 
 def frozen_mouth(take: Path) -> str:
     """The mouth and chin of the middle frame, pasted over all the others."""
-    points = load(take, "", True).points
+    points = load(take).points
     lips, middle = points[:, LIPS_OUTER, :2], len(points) // 2
     x, y = np.nanmin(lips, axis=(0, 1)).astype(int) - (10, 6)
     width, height = np.nanmax(lips, axis=(0, 1)).astype(int) + np.array([10, 24]) - (x, y)

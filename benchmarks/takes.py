@@ -9,8 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from tfgeval.arrays import Array, Arrays
-from tfgeval.features.lips import motion as lips
-from tfgeval.features.speech import cues
+from tfgeval.features.face.mesh import Mesh
+from tfgeval.features.lips.motion import LipMotion, from_mesh
+from tfgeval.features.speech.cues import SoundCues, from_sound
 from tfgeval.files import digest_of, file_digest
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import RATE, read_sound
@@ -22,19 +23,17 @@ from tfgeval.store import Store, cache_folder
 @dataclass
 class Take:
     speaker: str
-    in_sync: bool
-    """Whether its own offset is known to be 0."""
     time: Array
     points: Array
     sound: Array
 
     @cached_property
-    def lips(self) -> Arrays:
-        return lips.from_mesh(self.time, self.points)
+    def lips(self) -> LipMotion:
+        return from_mesh(self.time, self.points)
 
     @cached_property
-    def cues(self) -> Arrays:
-        return cues.from_sound(self.sound)
+    def cues(self) -> SoundCues:
+        return from_sound(self.sound)
 
     @property
     def seconds(self) -> float:
@@ -44,7 +43,7 @@ class Take:
         kept = (self.time >= start - 1e-6) & (self.time < start + seconds - 1e-6)
         first = self.time[kept][0]
         sound = self.sound[round(first * RATE) :][: round(seconds * RATE)]
-        return Take(self.speaker, self.in_sync, self.time[kept] - first, self.points[kept], sound)
+        return Take(self.speaker, self.time[kept] - first, self.points[kept], sound)
 
 
 def data_folder() -> Path:
@@ -59,9 +58,10 @@ def grid_words(video: Path) -> list[tuple[float, str]]:
     return [(int(start) / 25000, word) for start, _, word in rows if word not in ("sil", "sp")]
 
 
-def load(path: Path, speaker: str, in_sync: bool) -> Take:
-    mesh = Store(cache_folder()).fetch(digest_of("take", 1, file_digest(path)), lambda: _mesh(path))
-    return Take(speaker, in_sync, mesh["time"], mesh["points"], read_sound(path))
+def load(path: Path, speaker: str = "") -> Take:
+    key = digest_of("take", Mesh.version, file_digest(path))
+    mesh = Store(cache_folder()).fetch(key, lambda: _mesh(path))
+    return Take(speaker or path.stem, mesh["time"], mesh["points"], read_sound(path))
 
 
 def _mesh(path: Path) -> Arrays:
@@ -77,7 +77,7 @@ def joined(takes: Sequence[Take]) -> Take:
     starts = np.cumsum([0, *(take.seconds for take in takes)])
     time = np.concatenate([take.time + start for take, start in zip(takes, starts, strict=False)])
     sound = np.concatenate([delayed(take.sound, 0, round(take.seconds * RATE)) for take in takes])
-    return Take(takes[0].speaker, takes[0].in_sync, time, np.concatenate([t.points for t in takes]), sound)
+    return Take(takes[0].speaker, time, np.concatenate([t.points for t in takes]), sound)
 
 
 def delayed(sound: Array, seconds: float, length: int | None = None) -> Array:

@@ -1,6 +1,8 @@
 """The lip-motion metrics on video: the demo run with known faults, and GRID."""
 
+import json
 import shutil
+from hashlib import sha256
 
 import numpy as np
 import pytest
@@ -18,7 +20,7 @@ from tfgeval.features.track import Track
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound
 from tfgeval.media.write import write_sound, write_video
-from tfgeval.metrics.av_offset import av_offset, mean_curve
+from tfgeval.metrics.av_offset import av_offset
 from tfgeval.metrics.bilabial_closure import narrowest
 from tfgeval.metrics.catalogue import catalogue
 from tfgeval.metrics.lip_jitter import lip_jitter
@@ -157,7 +159,7 @@ def test_the_frame_rate_does_not_move_the_offset(face):
         (faster.time[[0, *uneven[1:]]], faster.values[[0, *uneven[1:]]].reshape(-1, 478, 3)),
     ):
         blocks = sync.sync_curve(heard, lips.from_mesh(*frames).measures())
-        found.append(av_offset(mean_curve(blocks), blocks.seconds.sum()))
+        found.append(av_offset(blocks.mean(), blocks.seconds.sum()))
     assert found[1] == pytest.approx(found[0], abs=5)
 
 
@@ -166,14 +168,14 @@ def test_lips_that_lead_the_references_mean_late_sound(face):
     early = points.copy()
     early[:, LIPS] += np.roll(points[:, LIPS], -2, axis=0) - points[:, LIPS]
     blocks = sync.lag_curve(lips.from_mesh(time, points), lips.from_mesh(time, early), lag=0.03)
-    assert av_offset(mean_curve(blocks), 4) == pytest.approx(80 + 30, abs=5)
+    assert av_offset(blocks.mean(), 4) == pytest.approx(80 + 30, abs=5)
 
 
 def test_the_correlation_is_pearsons():
     late, noise = np.random.default_rng(0).normal(size=(2, 900, 1))
     late[:60] = late[-60:] = 0
     early = np.roll(late + noise * (late != 0), -17)
-    curve = mean_curve(sync.correlate(late, early, np.ones(900), np.ones(1)))
+    curve = sync.correlate(late, early, np.ones(900), np.ones(1)).mean()
     assert SHIFTS[curve.argmax()] == pytest.approx(0.17)
     assert curve.max() == pytest.approx(np.corrcoef(late[:, 0], np.roll(early, 17)[:, 0])[0, 1], abs=0.005)
 
@@ -235,3 +237,16 @@ def test_grid_is_in_sync_without_reference_or_transcript(data, need):
     result = tfgeval.score(data / "grid" / "others", metrics=["av_offset", "sync_corr"])
     assert all(abs(clip.metrics["av_offset"]) <= 40 for clip in result.clips.values())
     assert result.metrics["sync_corr"].value > 0.5
+
+
+def test_the_table_was_fitted_on_no_clip_of_a_published_figure():
+    fitted_on = json.loads(sync.TABLE.read_text())["fitted_on"]
+    assert len(fitted_on) > 20
+    assert not [name for name in fitted_on if name.startswith(("grid/s1", "methods", "one_shot", "votes"))]
+
+
+def test_the_signature_names_the_table(real):
+    for name in ("av_offset", "av_offset_change", "sync_corr"):
+        assert (
+            f"sync_table={sha256(sync.TABLE.read_bytes()).hexdigest()[:10]}" in real.metrics[name].signature
+        )

@@ -54,21 +54,17 @@ def av_offset(curve: Array, seconds: float, clarity: Clarity = WITH_SOUND) -> fl
     return float(_MILLISECONDS[best] + _STEP * (after - before) / (2 * (2 * top - before - after)))
 
 
-def mean_curve(blocks: Curves) -> Array:
-    return np.average(blocks.curve, axis=0, weights=blocks.seconds)
-
-
 def _pool(clarity: Clarity, clips: Mapping[str, Curves]) -> Pooled:
     own, left_out, total, seconds = {}, {}, np.zeros(len(SHIFTS)), 0.0
     for name, blocks in clips.items():
         total, seconds = total + blocks.seconds @ blocks.curve, seconds + blocks.seconds.sum()
         try:
-            own[name] = av_offset(mean_curve(blocks), blocks.seconds.sum(), clarity)
+            own[name] = av_offset(blocks.mean(), blocks.seconds.sum(), clarity)
         except Unmeasurable as failure:
             left_out[name] = str(failure)
     curve = total / seconds
     if len(own) > len(left_out):
-        rows = {name: _around(offset, clips[name], mean_curve(clips[name])) for name, offset in own.items()}
+        rows = {name: _around(offset, clips[name], clips[name].mean()) for name, offset in own.items()}
         return Pooled(rows, left_out, own, [_plot(curve)])
     try:
         offset = av_offset(curve, seconds, clarity)
@@ -99,7 +95,7 @@ def _plot(curve: Array) -> Plot:
 
 
 def _at_peak(blocks: Curves) -> Rows:
-    return Rows(blocks.time, blocks.curve[:, mean_curve(blocks).argmax()], blocks.seconds)
+    return Rows(blocks.time, blocks.curve[:, blocks.mean().argmax()], blocks.seconds)
 
 
 _offset = partial(

@@ -6,24 +6,26 @@ with the motion seen, over the speech alone. `benchmarks/fit_sync.py` fits the t
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, REFERENCE, Feature, Side
+from tfgeval.features.base import GENERATED, REFERENCE, Feature, Side, T
 from tfgeval.features.lips.motion import LipMotion, Lips, require_alike
 from tfgeval.features.lips.tokens import leading_components
 from tfgeval.features.speech.acoustics import STEP, no_speech
 from tfgeval.features.speech.cues import Cues, SoundCues
 from tfgeval.features.speech.same_track import SameTrack, TrackMatch
 from tfgeval.features.track import Track
+from tfgeval.files import file_digest
 from tfgeval.networks.runtime import Runtime
 
+TABLE = Path(__file__).with_suffix(".json")
 REACH = 60
 SHIFTS = np.arange(-REACH, REACH + 1) * STEP
 """Seconds by which the sound is late."""
@@ -56,10 +58,21 @@ class Curves:
     seconds: Array
     """Of speech in the block."""
     curve: Array
-    """The correlation at each of `SHIFTS`. Their mean, weighted by the seconds, is the clip's."""
+    """The correlation at each of `SHIFTS`."""
+
+    def mean(self) -> Array:
+        """The whole clip's curve."""
+        return np.average(self.curve, axis=0, weights=self.seconds)
 
 
-class SyncCurve(Feature[Curves]):
+class FromTable(Feature[T]):
+    """A feature that reads the fitted table."""
+
+    def checksums(self) -> Mapping[str, str]:
+        return {"sync_table": file_digest(TABLE)}
+
+
+class SyncCurve(FromTable[Curves]):
     """The lips against the motion that the sound calls for."""
 
     id = "synccurve"
@@ -72,7 +85,7 @@ class SyncCurve(Feature[Curves]):
         return sync_curve(cues, lips.measures())
 
 
-class LagCurve(Feature[Curves]):
+class LagCurve(FromTable[Curves]):
     """The generated lips against the reference's, once the two sounds are in step."""
 
     id = "lagcurve"
@@ -88,7 +101,7 @@ class LagCurve(Feature[Curves]):
 
 @cache
 def table() -> list[Pace]:
-    paces = json.loads((files(__package__) / "sync.json").read_text("utf-8"))["paces"]
+    paces = json.loads(TABLE.read_text("utf-8"))["paces"]
     arrays = ("sound", "lips", "weight")
     return [Pace(**pace | {name: np.array(pace[name]) for name in arrays}) for pace in paces]
 

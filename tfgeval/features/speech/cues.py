@@ -1,5 +1,6 @@
 """What the sound alone says about the mouth. It needs no words, so it serves for any language."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,9 @@ from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import Feature, Side
 from tfgeval.features.inputs import Sound
-from tfgeval.features.speech import acoustics
+from tfgeval.features.speech import acoustics, phone_model
 from tfgeval.features.speech.phones import CLASS_OF
+from tfgeval.files import file_digest
 from tfgeval.networks.runtime import Runtime
 
 CLASSES = (*dict.fromkeys(CLASS_OF.values()), "pause")
@@ -17,7 +19,7 @@ BANDS = 8
 CUES = (*CLASSES, *(f"band {number + 1}" for number in range(BANDS)))
 
 _MEMBERS = np.array(
-    [[CLASS_OF.get(phone, "pause") == name for name in CLASSES] for phone in acoustics.PHONES]
+    [[CLASS_OF.get(phone, "pause") == name for name in CLASSES] for phone in phone_model.PHONES]
 )
 _SHARPNESS = 0.5
 _BAND_RANGE = 8.0
@@ -37,10 +39,14 @@ class SoundCues:
 
 class Cues(Feature[SoundCues]):
     id = "cues"
+    version = 2
     side: Side
 
     def inputs(self) -> tuple[Feature, ...]:
         return (Sound(self.side),)
+
+    def checksums(self) -> Mapping[str, str]:
+        return {"phone_model": file_digest(phone_model.FILE)}
 
     def compute(self, runtime: Runtime, samples: Array) -> SoundCues:
         return from_sound(samples)
@@ -58,7 +64,7 @@ def from_sound(samples: Array) -> SoundCues:
 
 
 def _of_stretch(bands: Array) -> SoundCues:
-    scores = acoustics.phone_scores(acoustics.cepstra(bands))
+    scores = phone_model.phone_scores(acoustics.cepstra(bands))
     speaking = acoustics.speaking(scores)
     cues = np.hstack([_class_chances(scores), 0.2 * _levels(bands)]).astype(np.float16)
     return SoundCues(cues, speech=speaking & acoustics.holds_speech(scores), quiet=~speaking)

@@ -9,6 +9,7 @@ import threading
 import unicodedata
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,7 +17,8 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.speech import acoustics
-from tfgeval.features.speech.acoustics import HOP, NOT_SPEECH, PHONES, STEP
+from tfgeval.features.speech.acoustics import HOP, STEP
+from tfgeval.features.speech.phone_model import NOT_SPEECH, PHONES, phone_scores
 from tfgeval.features.speech.phones import UNKNOWN, Phone
 
 WORST_MISFIT, WORST_RECOGNISED = 3.45, 2.25
@@ -57,7 +59,7 @@ def align(
         heard = placed = foreign = 0.0
         for first, bands in acoustics.stretches(samples):
             cepstra = acoustics.cepstra(bands)
-            scores = acoustics.phone_scores(cepstra)
+            scores = phone_scores(cepstra)
             if not acoustics.holds_speech(scores):
                 continue
             seconds = acoustics.speaking(scores).sum() * STEP
@@ -216,11 +218,18 @@ def _entry(decoder: Any, word: str) -> str:
     return name
 
 
+def model_folder() -> Path:
+    """The model inside the pocketsphinx wheel, whatever `POCKETSPHINX_PATH` says."""
+    import pocketsphinx
+
+    return Path(pocketsphinx.__file__).parent / "model" / "en-us"
+
+
 @cache
 def _decoder(recognising: bool) -> Any:
     from pocketsphinx import Decoder
 
-    folder = acoustics.model_folder()
+    folder = model_folder()
     search: dict[str, Any] = (
         {"lm": str(folder / "en-us.lm.bin"), "fwdflat": False, "maxhmmpf": 3000}
         if recognising
