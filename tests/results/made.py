@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.signal import lfilter
 
+from tfgeval.notices import Notice
 from tfgeval.results.model import ClipResult, Media, MetricResult, ResolvedProtocol, Result
 from tfgeval.stats.intervals import estimate
 from tfgeval.stats.series import Series
@@ -51,6 +52,7 @@ def result(name, about=None, **metrics):
         metrics={
             metric: MetricResult(
                 **estimate(found).model_dump(),
+                count=sum(len(one.value) for one in found.values()),
                 **{**plain, "signature": f"{metric}|v1", **(about or {}).get(metric, {})},
             )
             for metric, found in rows.items()
@@ -62,6 +64,19 @@ def result(name, about=None, **metrics):
 
 def shifted(clips, by):
     return {clip: values + by for clip, values in clips.items()}
+
+
+def with_lengths(run, due_frames):
+    """As if each clip had been scored against a reference of `due_frames`."""
+    for name, clip in run.clips.items():
+        clip.generated = Media(path=name, digest=f"{run.name}-{name}", frames=clip.frames, rate=RATE)
+        clip.reference.frames, clip.reference.rate = due_frames, RATE
+    return run
+
+
+def with_notice(run, code, clips=None):
+    run.notices += [Notice(code=code, clip=clip, message="As found.") for clip in clips or run.clips]
+    return run
 
 
 def saved(folder, *results):

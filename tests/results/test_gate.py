@@ -220,3 +220,34 @@ def test_the_pytest_helper(tmp_path):
     assert assert_no_regression(result("new", m=AGAIN), old).passed
     with pytest.raises(AssertionError, match="m: worse by"):
         assert_no_regression(result("new", m=shifted(AGAIN, -2)), old)
+
+
+@pytest.mark.parametrize(("seconds", "step"), [(21, 1), (21, 50), (10, 1)])
+def test_a_damaged_stretch_fails_with_its_seconds(seconds, step):
+    """A step of 50 frames gives the 2 s blocks of `sync_corr`."""
+    time = np.arange(0, seconds * 25, step) / 25
+    start, (before, after) = seconds * 3 // 8 * 2, (side["clip0"][::step] for side in pair([seconds * 25]))
+    old = result("old", m={"c": series(before, time)})
+    (check,) = gate(result("new", m={"c": series(after - 3 * (time >= start), time)}), old).checks[1:]
+    assert check.status == "failed"
+    assert f"from {start} s to {seconds + seconds % 2 * (step > 1)} s" in check.clips["c"]
+    assert gate(result("new", m={"c": series(after + 3 * (time >= start), time)}), old).passed
+
+
+def test_a_candidate_that_became_one_shot_fails_and_other_tasks_are_refused(cli, tmp_path):
+    runs = [result(task, m=BASE).model_copy(update={"task": task}) for task in ("self-driven", "one-shot")]
+    driven, one_shot = saved(tmp_path, *runs)
+    status, out, _ = cli("gate", one_shot, "--baseline", driven)
+    assert (status, "FAILED task" in out) == (1, True)
+    assert cli("gate", driven, "--baseline", one_shot)[0] == 2
+
+
+def test_one_line_names_the_aspects_that_were_not_checked(cli, tmp_path):
+    run = result(
+        "run", {"m": {"aspect": "picture"}, "n": {"aspect": "sync", "gate": "never"}}, m=BASE, n=BASE
+    )
+    run.metrics["fps"] = MetricResult(value=None, aspect="timing")
+    (path,) = saved(tmp_path, run)
+    out = cli("gate", path, "--baseline", path)[1]
+    assert "Not checked: identity, sync, motion, timing.\n" in out
+    assert "skipped" not in out

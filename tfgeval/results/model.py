@@ -15,6 +15,7 @@ from tfgeval.stats.score import Score
 from tfgeval.stats.series import Estimate, Series, Stored
 
 FORMAT = 1
+_ONCE_LOWER = ("lip_jitter", "silence_motion")
 
 
 class MetricResult(Score):
@@ -30,7 +31,7 @@ class MetricResult(Score):
 
         if metric := catalogue().get(name):
             self.summary, self.label, self.aspect = metric.summary, metric.label, metric.aspect
-            self.direction = "reference" if metric.direction == "reference" else self.direction
+            self.direction = "reference" if name in _ONCE_LOWER else self.direction
 
 
 class Media(Stored):

@@ -14,11 +14,9 @@ from tfgeval.results.compare import contrasts
 from tfgeval.results.loading import metric_names
 from tfgeval.results.model import MetricResult
 from tfgeval.results.remarks import input_remarks, size_remarks, unranked_remarks
+from tfgeval.results.tables.prominence import SCORES
 from tfgeval.stats.comparability import Lineup, lineups
 from tfgeval.stats.standings import Standing, standings
-
-LEADING = ("sync_score", "motion_score", "picture_score")
-"""The columns that come first, where a board has them."""
 
 
 class Placing(Standing):
@@ -46,7 +44,7 @@ def rankings(entries: Sequence[Entry], metrics: Sequence[str] | None = None) -> 
     """One for each data set. Unlike rows, as a merge in git can bring together, are ranked apart."""
     names = metric_names([entry.system() for entry in entries], metrics) if entries else []
     if not any(name.strip() for name in metrics or ()):
-        names = list(dict.fromkeys([*(name for name in LEADING if name in names), *names]))
+        names = list(dict.fromkeys([*(name for name in SCORES if name in names), *names]))
     groups: list[list[Entry]] = []
     for entry in entries:
         if (group := next((group for group in groups if _fits(entry, group)), None)) is None:

@@ -1,10 +1,13 @@
 """One metric's value for one run, with what decides how it may be compared."""
 
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import Field
 
+from tfgeval.arrays import Array
 from tfgeval.stats.series import Estimate
+
+Values = TypeVar("Values", float, Array)
 
 
 class Score(Estimate):
@@ -37,7 +40,7 @@ class Score(Estimate):
         """A distance between two sets, such as FID, moves with the number of their members."""
         return not self.additive and self.direction == "lower" and self.aspect != "sync"
 
-    def badness(self, value: float) -> float | None:
+    def badness(self, value: Values) -> Values | None:
         """A number that is lower for better values. None where no side is known to be better."""
         if self.direction in ("higher", "lower"):
             return -value if self.direction == "higher" else value

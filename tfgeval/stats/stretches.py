@@ -4,24 +4,27 @@ A test of the whole clip misses it, because the damage widens its own interval. 
 against the scatter of all the rows outside it.
 """
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from tfgeval.arrays import Array
 from tfgeval.stats.differences import Difference
-from tfgeval.stats.intervals import BLOCK_SECONDS
+from tfgeval.stats.intervals import BLOCK_SECONDS, Spread
 from tfgeval.stats.sample import Sample
 from tfgeval.stats.score import Score
-from tfgeval.stats.student import tails
 
 BIN_SECONDS, MOST_BINS = 1.0, 120
 FEWEST_INSIDE, FEWEST_OUTSIDE = 2, 3
 TOLERANCES = 3
 """What a stretch must lose, in tolerances."""
-PLAIN = 30
-"""A change of this many times the others needs no test, which a few bins could never pass."""
+QUIET, PLAIN = 2, 6
+"""Rows of a whole block each are too few to pass a test. Where they repeat the baseline's to within `QUIET`
+tolerances, a step of `PLAIN` times that scatter needs none.
+"""
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class _Bins:
 
     clip: str
     start: Array
-    end: Array
+    width: float
     before: Array
     after: Array
 
@@ -48,22 +51,70 @@ class _Bins:
         return np.asarray(self.after - self.before)
 
 
+@dataclass(frozen=True)
+class _Suspect:
+    """The stretch of a clip that lost most."""
+
+    bins: _Bins
+    losses: Array
+    inside: slice
+
+    @cached_property
+    def outside(self) -> Array:
+        """The other bins' changes. Those at the stretch's edges may be damaged in part."""
+        apart = np.delete(self.bins.changes, slice(max(self.inside.start - 1, 0), self.inside.stop + 1))
+        return apart if len(apart) >= FEWEST_OUTSIDE else np.delete(self.bins.changes, self.inside)
+
+    @property
+    def step(self) -> float:
+        return float(abs(self.bins.changes[self.inside].mean() - self.outside.mean()))
+
+    def is_gross(self, allowed: float) -> bool:
+        """Several tolerances in more than one bin, and more than the baseline varies along the clip."""
+        losses = self.losses[self.inside]
+        lasting = np.count_nonzero(losses > TOLERANCES * allowed) >= FEWEST_INSIDE
+        return bool(lasting and losses.mean() > max(TOLERANCES * allowed, self.bins.before.std()))
+
+    def is_plain(self, allowed: float, usual_scatter: float) -> bool:
+        scatter = max(self.outside.std(ddof=1), usual_scatter, allowed)
+        return bool(
+            self.bins.width >= BLOCK_SECONDS and scatter <= QUIET * allowed and self.step > PLAIN * scatter
+        )
+
+    def chance(self, whole_run: Array) -> float:
+        """The p-value of its step, against the rest of its clip or against the rest of the run."""
+        bins_a_block = max(1, BLOCK_SECONDS / self.bins.width)
+        inflation = bins_a_block * (1 / len(self.losses[self.inside]) + 1 / len(self.outside))
+        own = _squares(self.outside)
+        return 2 * min(
+            Spread(float(np.sqrt(squares / freedom * inflation)), freedom).chance(self.step)
+            for squares, freedom in (own, own + whole_run - _squares(self.bins.changes))
+        )
+
+    def stretch(self) -> Stretch:
+        bins, inside = self.bins, self.inside
+        change, loss = float(bins.changes[inside].mean()), float(self.losses[inside].mean())
+        return Stretch(
+            bins.clip, float(bins.start[inside][0]), float(bins.start[inside][-1] + bins.width), change, loss
+        )
+
+
 def damaged_stretches(found: Difference, any_change: bool, allowed: float, level: float) -> list[Stretch]:
-    """At most one for each clip, worst first. The chance that noise alone gives any is under `level`."""
+    """At most one for each clip, worst first. `level` is shared by all the places where one could lie."""
     if found.samples is None or not found.about.additive or not allowed:
         return []
     clips = list(_binned(*found.samples))
-    places = sum(len(bins.start) * (len(bins.start) - 1) / 2 for bins in clips)
-    everywhere = np.sum([_scatter(bins.changes) for bins in clips], axis=0)
-    stretches = []
-    for bins in clips:
-        losses = np.abs(bins.changes) if any_change else _losses(found.about, bins)
-        inside = _most_unlike_the_rest(losses)
-        if _is_gross(bins, losses[inside], allowed):
-            elsewhere = everywhere - _scatter(bins.changes)
-            if _stands_out(bins, inside, elsewhere, level / places):
-                stretches.append(_stretch(bins, inside, losses))
-    return sorted(stretches, key=lambda stretch: -stretch.loss)
+    losses = [np.abs(bins.changes) if any_change else _losses(found.about, bins) for bins in clips]
+    suspects = [
+        _Suspect(bins, own, _most_unlike_the_rest(own)) for bins, own in zip(clips, losses, strict=True)
+    ]
+    if not (gross := [suspect for suspect in suspects if suspect.is_gross(allowed)]):
+        return []
+    places = sum(math.comb(len(own), 2) for own in losses)
+    whole_run = np.sum([_squares(bins.changes) for bins in clips], axis=0)
+    usual = float(np.median([suspect.outside.std(ddof=1) for suspect in suspects]))
+    clear = [one for one in gross if one.is_plain(allowed, usual) or one.chance(whole_run) * places < level]
+    return sorted((suspect.stretch() for suspect in clear), key=lambda stretch: -stretch.loss)
 
 
 def _binned(before: Sample, after: Sample) -> Iterator[_Bins]:
@@ -77,12 +128,11 @@ def _binned(before: Sample, after: Sample) -> Iterator[_Bins]:
         if len(common) >= FEWEST_INSIDE + FEWEST_OUTSIDE:
             length = max(width, min(float(np.median(np.diff(old.time))), BLOCK_SECONDS))
             means = old.pooled(numbers[0])[0][places[0]], new.pooled(numbers[1])[0][places[1]]
-            yield _Bins(name, common * width, common * width + length, *means)
+            yield _Bins(name, common * width, length, *means)
 
 
 def _losses(about: Score, bins: _Bins) -> Array:
-    before, after = (np.array([about.badness(mean) for mean in side]) for side in (bins.before, bins.after))
-    return np.asarray(after - before)
+    return np.asarray(about.badness(bins.after)) - np.asarray(about.badness(bins.before))
 
 
 def _most_unlike_the_rest(losses: Array) -> slice:
@@ -95,34 +145,6 @@ def _most_unlike_the_rest(losses: Array) -> slice:
     return slice(start[best], stop[best])
 
 
-def _is_gross(bins: _Bins, losses: Array, allowed: float) -> bool:
-    """Several tolerances in more than one bin, and more than the baseline varies along the clip."""
-    lasting = np.count_nonzero(losses > TOLERANCES * allowed) >= FEWEST_INSIDE
-    return bool(lasting and losses.mean() > max(TOLERANCES * allowed, bins.before.std()))
-
-
-def _stands_out(bins: _Bins, inside: slice, elsewhere: Array, level: float) -> bool:
-    """Against the rest of its clip, or the rest of the run. The bins at its edges may be damaged in part."""
-    outside = np.delete(bins.changes, slice(max(inside.start - 1, 0), inside.stop + 1))
-    if len(outside) < FEWEST_OUTSIDE:
-        outside = np.delete(bins.changes, inside)
-    contrast = abs(bins.changes[inside].mean() - outside.mean())
-    if contrast > PLAIN * np.sqrt(np.mean(outside**2)):
-        return True
-    bins_a_block = max(1, BLOCK_SECONDS / (bins.end[0] - bins.start[0]))
-    inflation = bins_a_block * (1 / (inside.stop - inside.start) + 1 / len(outside))
-    for squares, freedom in (_scatter(outside), _scatter(outside) + elsewhere):
-        error = np.sqrt(squares / freedom * inflation) or np.finfo(float).tiny
-        if tails(contrast / error, freedom) < level / 2:
-            return True
-    return False
-
-
-def _scatter(changes: Array) -> Array:
+def _squares(changes: Array) -> Array:
     """The sum of squares, and its degrees of freedom."""
     return np.array([changes.var() * len(changes), len(changes) - 1])
-
-
-def _stretch(bins: _Bins, inside: slice, losses: Array) -> Stretch:
-    start, end = float(bins.start[inside][0]), float(bins.end[inside][-1])
-    return Stretch(bins.clip, start, end, float(bins.changes[inside].mean()), float(losses[inside].mean()))
