@@ -20,7 +20,6 @@ from tfgeval.metrics.ssim import ssim
 from tfgeval.networks import inception
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights, parse_overrides
-from tfgeval.store import Store, cache_folder
 
 STRIDE = 8
 """For SSIM and LPIPS."""
@@ -101,7 +100,7 @@ def main():
         "Luma in place of RGB": mean(ssim, *(map(luma, side) for side in few)),
     }
     show("SSIM", mean(ssim, *few), choices)
-    learned(real, made, Runtime(Weights(parse_overrides(arguments.weights)), store=Store(cache_folder())))
+    learned(real, made, Runtime(Weights(parse_overrides(arguments.weights))))
 
 
 if __name__ == "__main__":

@@ -9,17 +9,18 @@ import torch
 from torch import nn
 
 from tfgeval.networks import fan, s3fd, syncnet
-from tfgeval.networks.face_modules import FanDetector, SyncDetector
+from tfgeval.networks.export.faces import fan_detector, syncnet_detector
+from tfgeval.networks.export.upstream import definitions
 from tfgeval.networks.sampling import rescale
-from tfgeval.networks.upstream import definitions
-
-_FAN_HEADS = ("conv3_3_norm", "conv4_3_norm", "conv5_3_norm", "fc7", "conv6_2", "conv7_2")
 
 
 def randomised(make):
     """A module whose activations keep their size from layer to layer."""
     torch.manual_seed(0)
-    module = make()
+    return _randomise(make())
+
+
+def _randomise(module):
     for layer in module.modules():
         if isinstance(layer, nn.Conv2d | nn.Conv3d | nn.Linear):
             nn.init.kaiming_normal_(layer.weight)
@@ -38,9 +39,7 @@ def calibrate(module, run):
 
 
 def saved(module, path):
-    """In the maker's format, without what tiling a convolution adds."""
-    state = {key: tensor for key, tensor in module.state_dict().items() if not key.endswith(".kernels")}
-    torch.save({key.replace(".plain.", "."): tensor for key, tensor in state.items()}, path)
+    torch.save(module.state_dict(), path)
     return path
 
 
@@ -64,31 +63,30 @@ def syncnet_checkpoint(path, images, pcm):
 
 def fan_s3fd_checkpoint(path, images, box=None):
     """With `box`, it finds that one face in frames like `images`. Without, a few boxes at every level."""
-    saved(randomised(definitions("face_alignment.detection.sfd.net_s3fd").s3fd), path)
-    detector = FanDetector(path)
-    heads = [
-        [getattr(detector.net, f"{name}_mbox_{part}") for part in ("conf", "loc")] for name in _FAN_HEADS
-    ]
-    _set_heads(detector, heads, images, box)
+    detector = _randomised_detector(fan_detector)
+    _set_heads(detector, images, box)
     return saved(detector.net, path)
 
 
 def syncnet_s3fd_checkpoint(path, images, box=None):
-    saved(randomised(definitions("syncnet_python.detectors.s3fd.nets").S3FDNet), path)
-    detector, scale = SyncDetector(path), s3fd.SYNCNET_SCALE
-    heads = list(zip(detector.net.conf, detector.net.loc, strict=True))
-    _set_heads(
-        detector, heads, [rescale(image, scale) for image in images], None if box is None else box * scale
-    )
+    detector, scale = _randomised_detector(syncnet_detector), s3fd.SYNCNET_SCALE
+    _set_heads(detector, [rescale(image, scale) for image in images], None if box is None else box * scale)
     return saved(detector.net, path)
 
 
+def _randomised_detector(make):
+    torch.manual_seed(0)
+    detector = make()
+    _randomise(detector.net)
+    return detector
+
+
 @torch.no_grad()
-def _set_heads(detector, heads, images, box):
-    levels = []
+def _set_heads(detector, images, box):
+    heads, levels = detector.heads, []
     for classes, _ in heads:
         classes.register_forward_pre_hook(lambda _, inputs: levels.append(inputs[0]))
-    detector(torch.from_numpy(np.stack(images)))
+    detector.back(detector.front(torch.from_numpy(np.stack(images)))[-1])
     chosen = None if box is None else round(np.log2(np.mean(box[2:] - box[:2]) / 16))
     for number, ((classes, offsets), level) in enumerate(zip(heads, list(levels), strict=True)):
         for head, size in ((classes, 3), (offsets, 1 if box is None else 0.1)):

@@ -5,9 +5,9 @@ import os
 import shutil
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
+import numpy
 import pytest
 
 from tests.footage import DEMO
@@ -39,7 +39,7 @@ def test_the_wheel_holds_every_file(site):
 
 def test_it_scores_a_run(site, tmp_path, need):
     need("face_mesh")
-    path = os.pathsep.join([str(site), sysconfig.get_path("purelib")])
+    path = os.pathsep.join([str(site), str(Path(numpy.__file__).parents[1])])
     command = [sys.executable, "-S", "-m", "tfgeval", "score", DEMO / "generated/paper.mp4", "--ref", DEMO]
     done = subprocess.run(
         [*command, "--protocol", "fast", "--json"],

@@ -118,7 +118,7 @@ class Listener:
 
 
 def default_runtime(weights: Weights | None = None, device: str = "auto") -> Runtime:
-    return Runtime(weights, device, store=Store(cache_folder()))
+    return Runtime(weights, device)
 
 
 def _load_silero() -> Any:

@@ -18,10 +18,10 @@ from tfgeval.metrics.catalogue import catalogue
 from tfgeval.metrics.fid import fid
 from tfgeval.metrics.kid import kid
 from tfgeval.metrics.lpips import lpips
-from tfgeval.networks import backends, inception
+from tfgeval.networks import inception
+from tfgeval.networks.on_torch import Batches
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
-from tfgeval.store import Store, cache_folder
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore::UserWarning", "ignore::DeprecationWarning", "ignore:Matrix is"
@@ -63,7 +63,7 @@ def test_lpips_equals_the_package_frame_by_frame(tmp_path, clips, metric, trunk,
     assert ours == expected(real, made)
     assert ours != expected(real[..., ::-1], made[..., ::-1])
     assert ours != expected(real, np.roll(made, 1, axis=0))
-    runtime = Runtime(Weights({entry: weights}), "cpu", store=Store(cache_folder()))
+    runtime = Runtime(Weights({entry: weights}), "cpu")
     assert [lpips(real[0], made[0], runtime, trunk)] == expected(real[:1], made[:1])
     if trunk == "vgg":
         strided = scored(tmp_path, real, made, metric, {entry: weights}, vgg_stride=2, batch_size=3)
@@ -104,11 +104,11 @@ def test_fid_and_kid_equal_the_packages_stage_by_stage(tmp_path, clips, package_
             return package(planes(frames))[0].flatten(1).double().numpy()
 
     of_real, of_made = features(real), features(clips[1][:4])
-    runtime = Runtime(Weights({entry: weights}), "cpu", store=Store(cache_folder()))
+    runtime = Runtime(Weights({entry: weights}), "cpu")
     ours = runtime.run(inception.NETWORKS[entry], real)[0]
     np.testing.assert_allclose(ours, of_real, atol=1e-3)
     assert np.abs(ours[:1] - features(real[:1, ..., ::-1])).max() > 0.1
-    on_torch = backends.on_torch(inception.NETWORKS[entry].build(weights), "cpu")(real[:1])[0]
+    on_torch = Batches(inception.NETWORKS[entry], weights, "cpu")([real[:1]])[0]
     np.testing.assert_allclose(on_torch, of_real[:1], atol=1e-3)
 
     ending = entry.removeprefix("inception")

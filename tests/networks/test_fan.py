@@ -9,15 +9,13 @@ from hypothesis import strategies as st
 import tfgeval
 from tests import seeded
 from tests.footage import save_frames
-from tfgeval.errors import InputError, Unavailable, Unmeasurable
+from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import GENERATED, Frames
 from tfgeval.features.face.fan_points import FanPoints
 from tfgeval.media.clip import resized
 from tfgeval.networks import fan, s3fd
 from tfgeval.networks.runtime import Runtime
-from tfgeval.networks.upstream import definitions
 from tfgeval.networks.weights import Weights
-from tfgeval.store import Store, cache_folder
 
 face_alignment = pytest.importorskip("face_alignment", exc_type=ImportError)
 
@@ -38,7 +36,7 @@ def checkpoints(tmp_path_factory, frames, face_box):
 
 @pytest.fixture(scope="module")
 def ours(checkpoints):
-    return Runtime(Weights(checkpoints), "cpu", store=Store(cache_folder()))
+    return Runtime(Weights(checkpoints), "cpu")
 
 
 def package(checkpoints):
@@ -131,11 +129,6 @@ def test_a_tiny_picture_has_no_value(ours, frames):
         points_of(ours, [frames[0][:31]])
 
 
-def test_the_other_s3fd_is_refused(checkpoints):
+def test_the_other_s3fd_is_refused(checkpoints, frames):
     with pytest.raises(InputError, match="another network"):
-        s3fd.SYNCNET_S3FD.build(checkpoints["fan_s3fd"])
-
-
-def test_a_missing_package_is_named():
-    with pytest.raises(Unavailable, match="pip install -U no-such-package"):
-        definitions("no_such_package.models")
+        s3fd.syncnet_boxes(Runtime(Weights({"syncnet_s3fd": checkpoints["fan_s3fd"]}), "cpu"), frames)

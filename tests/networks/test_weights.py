@@ -3,72 +3,142 @@
 import hashlib
 import socket
 import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from pathlib import Path
+from contextlib import suppress
+from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
-import torch
+import safetensors.numpy
+from huggingface_hub import constants
 
 import tfgeval
 from tests.footage import MADE, REAL
-from tfgeval.networks import download
-from tfgeval.networks.registry import REGISTRY, Entry, Hub
-from tfgeval.networks.weights import Weights, fill, load_state
+from tfgeval.networks import download, origins
+from tfgeval.networks.origins import Hub
+from tfgeval.networks.registry import REGISTRY, Part, WeightsFile
+from tfgeval.networks.weights import Weights
 
 CONTENT = b"weights"
 
 
 @pytest.fixture
 def models(tmp_path, monkeypatch):
+    """An empty models folder, on a machine where no other program has left weights."""
     monkeypatch.setenv("TFGEVAL_MODELS", str(tmp_path / "models"))
+    monkeypatch.setenv("TORCH_HOME", str(tmp_path / "torch"))
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr(origins, "PAUSES", (0.01, 0.01))
     return tmp_path / "models"
 
 
 @pytest.fixture
-def served(tmp_path):
-    folder = tmp_path / "site" / "maker" / "net" / "resolve" / "main"
-    folder.mkdir(parents=True)
-    (folder / "good.bin").write_bytes(CONTENT)
-    (folder / "bad.bin").write_bytes(b"a login page")
-    server = ThreadingHTTPServer(
-        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    )
+def site(models, monkeypatch):
+    """A server that is also the Hub. It answers with each of `refusals` first, and notes who `asked`."""
+    site = SimpleNamespace(files={"good.bin": CONTENT, "page.bin": b"<html>Log in"}, refusals=[], asked=[])
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            site.asked.append(self.headers)
+            content = site.files.get(self.path.rpartition("/")[2], b"")
+            self.send_response(site.refusals.pop() if site.refusals else 200 if content else 404)
+            self.send_header("Content-Length", len(content))
+            self.end_headers()
+            with suppress(ConnectionError):
+                self.wfile.write(content)
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield f"http://127.0.0.1:{server.server_port}"
+    site.url = f"http://127.0.0.1:{server.server_port}"
+    monkeypatch.setenv("HF_ENDPOINT", site.url)
+    monkeypatch.setenv("HF_TOKEN", "made-up")
+    yield site
     server.shutdown()
     server.server_close()
 
 
-@pytest.fixture
-def register(monkeypatch):
-    def register(*sources):
-        entry = Entry("net.bin", hashlib.sha256(CONTENT).hexdigest(), "MIT", "a test", sources)
-        monkeypatch.setitem(REGISTRY, "net", entry)
-
-    return register
+@pytest.fixture(params=["url", "hub"])
+def place(request, site):
+    return lambda name: Hub("maker/net", name) if request.param == "hub" else f"{site.url}/{name}"
 
 
-def test_sources_are_tried_in_order_until_one_has_the_right_bytes(models, served, register, monkeypatch):
-    monkeypatch.setenv("HF_ENDPOINT", served)
-    register(f"{served}/gone.bin", Hub("maker/net", "bad.bin"), Hub("maker/net", "good.bin"))
-    assert Weights().path("net").read_bytes() == CONTENT
+def sha256(content):
+    return hashlib.sha256(content).hexdigest()
+
+
+def weights_from(*sources, **settings):
+    return Weights(entries={"net": WeightsFile("net.bin", sha256(CONTENT), sources=sources)}, **settings)
+
+
+def test_sources_are_tried_in_order_until_one_has_the_right_bytes(models, place):
+    heard = []
+    weights = weights_from(*map(place, ["gone.bin", "page.bin", "good.bin"]))
+    weights.fetch(["net"], lambda *news: heard.append(news))
+    assert weights.path("net").read_bytes() == CONTENT
     assert [path.name for path in models.iterdir()] == ["net.bin"]
+    assert heard[-1] == ("Downloading net.bin", len(CONTENT), len(CONTENT))
 
 
-def test_wrong_bytes_are_never_kept(models, served, register):
-    register(f"{served}/maker/net/resolve/main/bad.bin")
-    with pytest.raises(tfgeval.InputError, match="wrong checksum"):
-        Weights().path("net")
+def test_a_proxy_s_page_is_not_kept_and_ends_no_run(models, place):
+    assert "wrong checksum" in weights_from(place("page.bin")).why_not("net")
     assert not list(models.iterdir())
 
 
-def test_a_host_that_does_not_answer_is_tried_once(models, register, monkeypatch):
-    monkeypatch.setattr(download, "READ_SECONDS", 0.1)
+def test_a_busy_server_is_asked_again_but_not_for_ever(site, place):
+    site.refusals = [429] * 3
+    assert "429" in weights_from(place("good.bin")).why_not("net")
+    site.refusals = [429, 503]
+    assert weights_from(place("good.bin")).has("net")
+
+
+def test_the_token_goes_to_the_hub_alone_and_nothing_describes_the_machine(site):
+    assert weights_from(f"{site.url}/gone.bin", Hub("maker/net", "good.bin")).has("net")
+    assert [headers["Authorization"] for headers in site.asked] == [None, "Bearer made-up"]
+    assert "torch" not in str(site.asked[1])
+
+
+def test_the_hub_is_not_asked_in_its_offline_mode(site, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    assert "HF_HUB_OFFLINE" in weights_from(Hub("maker/net", "good.bin")).why_not("net")
+    assert not site.asked
+
+
+@pytest.mark.parametrize("online", [True, False])
+def test_torch_s_copy_is_used_if_it_is_the_right_one(site, models, tmp_path, online):
+    (copy := tmp_path / "torch/hub/checkpoints/net.bin").parent.mkdir(parents=True)
+    copy.write_bytes(b"cut sh")
+    assert not weights_from(download=online).has("net")
+    copy.write_bytes(CONTENT)
+    found = weights_from(f"{site.url}/good.bin", download=online).path("net")
+    assert (found, found.read_bytes(), site.asked) == (models / "net.bin" if online else copy, CONTENT, [])
+
+
+def test_only_the_tensors_that_are_used_are_downloaded(site, models):
+    used = {"features.0": np.arange(400_000, dtype=np.float32)}
+    site.files["whole.bin"] = whole = safetensors.numpy.save(used | {"head": np.zeros(10**6, np.float32)})
+    header = b'{"features.0":{"dtype":"F32","shape":[400000],"data_offsets":[0,1600000]}}'
+    start = len(header).to_bytes(8, "little") + header + used["features.0"].tobytes()
+    sources = (Hub("maker/net", "page.bin"), Hub("maker/net", "whole.bin"))
+    entry = WeightsFile(
+        "whole.bin", sha256(whole), sources=sources, part=Part("features.", "start", sha256(start))
+    )
+    for online in (True, False):
+        weights = Weights(download=online, entries={"net": entry})
+        np.testing.assert_equal(safetensors.numpy.load_file(weights.path("net")), used)
+        assert weights.checksum("net") == sha256(whole)
+
+
+def test_a_name_of_the_registry_cannot_get_other_weights():
+    with pytest.raises(tfgeval.InputError, match="tfgeval's own"):
+        Weights(entries={"vgg16": replace(REGISTRY["vgg16"], sha256="0" * 64)})
+
+
+def test_a_host_that_does_not_answer_is_tried_once(models, monkeypatch):
+    monkeypatch.setattr(origins, "READ_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         address = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        register(f"{address}/a.bin", f"{address}/b.bin")
-        weights = Weights()
+        weights = weights_from(f"{address}/a.bin", f"{address}/b.bin")
         for _ in range(2):
             with pytest.raises(
                 tfgeval.Unavailable, match=f"could not be downloaded from .*put it in {models}"
@@ -115,22 +185,3 @@ def test_a_user_s_file_goes_into_the_signature(tmp_path):
     (tmp_path / "mine.pth").write_bytes(CONTENT)
     result = tfgeval.score(MADE, metrics="lpips", weights={"alexnet": tmp_path / "mine.pth"})
     assert result.metrics["lpips"].signature.endswith(f"alexnet={hashlib.sha256(CONTENT).hexdigest()[:10]}")
-
-
-def test_a_checkpoint_cannot_run_code(tmp_path):
-    class Toucher:
-        def __reduce__(self):
-            return Path.touch, (tmp_path / "ran",)
-
-    torch.save({"weight": Toucher()}, tmp_path / "bad.pth")
-    with pytest.raises(tfgeval.InputError, match="plain tensors"):
-        load_state(tmp_path / "bad.pth")
-    assert not (tmp_path / "ran").exists()
-
-
-@pytest.mark.parametrize(
-    "state", [{"weight": torch.zeros(2, 2)}, {"weight": torch.zeros(3, 2), "bias": torch.zeros(3)}]
-)
-def test_another_network_s_checkpoint_is_refused(state):
-    with pytest.raises(tfgeval.InputError, match="another network"):
-        fill(torch.nn.Linear(2, 2), state, Path("other.pth"))

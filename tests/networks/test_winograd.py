@@ -1,21 +1,37 @@
+"""A small network all the way: traced, filled from a checkpoint, rewritten and run."""
+
 import numpy as np
 import pytest
 import torch
+from torch import nn
 
-from tfgeval.networks import backends
-from tfgeval.networks.winograd import tile_convolutions
+from tfgeval.networks import network, on_cpu
+from tfgeval.networks.export.tracing import Blueprint, trace
+
+
+def layers():
+    torch.manual_seed(0)
+    norm = nn.BatchNorm2d(8)
+    for tensor in (norm.weight, norm.bias, norm.running_mean, norm.running_var):
+        nn.init.uniform_(tensor, 0.5, 2)
+    return nn.Sequential(
+        nn.Conv2d(5, 8, 3, padding=1),
+        norm,
+        nn.Conv2d(8, 8, 5, padding=2, bias=False),
+        nn.Conv2d(8, 8, (1, 7), padding=(0, 3)),
+        nn.Conv2d(8, 8, 3, padding=2, dilation=2),
+    ).eval()
 
 
 @pytest.mark.parametrize("any_size", [True, False])
-def test_the_exported_form_is_the_same_convolution(any_size):
-    torch.manual_seed(0)
-    plain = [torch.nn.Conv2d(5, 8, 3, padding=1), torch.nn.Conv2d(8, 8, 3, padding=1, bias=False)]
-    module = torch.nn.Sequential(*plain, torch.nn.Conv2d(8, 8, 3, padding=2, dilation=2))
-    tile_convolutions(module, [8], any_size)
-    network = backends.Network("", "", lambda _: module, (((5, 33, 38), "float32"),), (1, 2) * any_size)
-    graph = backends.export(network, None)
-    assert b"MatMul" in graph
-    forward = backends.on_onnx(graph, lambda function, items: list(map(function, items)))
+def test_the_rewritten_graph_is_the_same_convolution(any_size, tmp_path, monkeypatch):
+    module = layers()
+    graph = trace(Blueprint(module, module, (torch.zeros(5, 33, 38),), (1, 2) * any_size))
+    (tmp_path / "small.onnx").write_bytes(graph.SerializeToString())
+    torch.save(layers().state_dict(), tmp_path / "small.pth")
+    monkeypatch.setattr(network, "GRAPHS", tmp_path)
+    session = on_cpu.load(network.Network("small", "", winograd=[8]), tmp_path / "small.pth")
+    assert len(session._fixed) == 3
     for size in [(33, 38), (1, 1), (4, 7), (16, 9)] if any_size else [(33, 38)]:
-        planes = torch.randn(2, 5, *size)
-        np.testing.assert_allclose(forward(planes.numpy())[0], module(planes).detach(), atol=1e-5)
+        planes = torch.randn(1, 5, *size)
+        np.testing.assert_allclose(session(planes.numpy()), layers()(planes).detach(), atol=1e-5)

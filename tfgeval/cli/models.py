@@ -12,24 +12,19 @@ app = typer.Typer(help="List or download the pretrained weights.", no_args_is_he
 @app.command("list")
 def list_models() -> None:
     """Show every network, its licence and whether it is on disk."""
-    from rich import box
-    from rich.table import Table
-
-    from tfgeval.cli.terminal import console, printable
-    from tfgeval.networks.registry import REGISTRY
+    from tfgeval.cli.terminal import print_tables
     from tfgeval.networks.weights import Weights
+    from tfgeval.results.tables.formats import Table
 
-    weights = Weights(download=False)
-    table = Table("Name", "State", "Used for", "Licence", "File", box=box.SIMPLE_HEAD, pad_edge=False)
-    for name, entry in REGISTRY.items():
+    weights, rows = Weights(download=False), []
+    for name, entry in weights.entries.items():
         try:
             state = "ready" if weights.has(name) else "missing"
         except InputError:
             state = "wrong checksum"
-        table.add_row(name, state, entry.used_for, entry.licence, entry.file)
-    for column in table.columns:
-        column.overflow = "fold"
-    console().print(table, printable(f"Folder: {weights.folder} (set TFGEVAL_MODELS to change it)"))
+        rows.append([name, state, entry.used_for, entry.file, entry.licence])
+    note = f"Folder: {weights.folder} (set TFGEVAL_MODELS to change it)"
+    print_tables([Table(["Name", "State", "Used for", "File", "Licence"], rows, notes=[note])])
 
 
 @app.command()

@@ -15,6 +15,7 @@ from tfgeval.engine.clip import ScoredClip, score_clip
 from tfgeval.engine.plan import Plan
 from tfgeval.inspection.context import Context
 from tfgeval.metrics.base import Metric
+from tfgeval.networks.backends import check_device_name
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 from tfgeval.options import Options
@@ -46,9 +47,7 @@ def _work(order: _Order, item: Item) -> ScoredClip:
         store = Store(order.cache)
         if order.session not in _worker_runtimes:
             _worker_runtimes.clear()
-            _worker_runtimes[order.session] = Runtime(
-                order.weights, order.device, executors.worker_threads(), store
-            )
+            _worker_runtimes[order.session] = Runtime(order.weights, order.device, executors.worker_threads())
         context = Context(_worker_runtimes[order.session], order.options)
         return score_clip(item, order.metrics, context, store, order.batch_size)
 
@@ -66,7 +65,8 @@ class Engine:
         scheduler: str | None = None,
     ) -> None:
         self.weights, self.store = weights, store
-        self._runtime = Runtime(weights, device, store=store)
+        check_device_name(device)
+        self._runtime = Runtime(weights, "cpu" if scheduler else device)  # a login node may have no GPU
         self._device, self._batch_size = device, batch_size
         self._jobs, self._scheduler = jobs, scheduler
         self._session = uuid4().hex
@@ -78,6 +78,7 @@ class Engine:
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self._stack.close()
+        self._runtime.close()
 
     def scored(self, plan: Plan, progress: Callable[[float, float], None]) -> Iterator[ScoredClip]:
         """In the run's order. `progress` hears how many clips are done, in fractions, and of how many."""

@@ -20,7 +20,6 @@ from tfgeval.experiments.system import Corpus, Sounds, System, Trainable
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 from tfgeval.results.model import Result, load_result
-from tfgeval.store import Store, cache_folder
 
 PROBLEM = "Error: "
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
@@ -138,7 +137,7 @@ def _main() -> None:
     job = Job.model_validate_json(sys.stdin.buffer.read())
     sys.stdout.write(f"{job.cell.label}\n")
     try:
-        perform(job, Runtime(Weights(job.weights), job.device, worker_threads(), Store(cache_folder())))
+        perform(job, Runtime(Weights(job.weights), job.device, worker_threads()))
     except (InputError, NoValue) as error:
         sys.stderr.write(f"\n{PROBLEM}{error}\n")
         sys.exit(2)

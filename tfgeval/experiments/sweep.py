@@ -21,7 +21,6 @@ from tfgeval.metrics.catalogue import catalogue
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 from tfgeval.results.model import Result
-from tfgeval.store import Store, cache_folder
 
 SCORING_SECONDS = 1.2
 """On one core, for each second of test video."""
@@ -72,7 +71,7 @@ class Sweep:
             held_out_seconds=max(experiment.held_out_seconds, experiment.test_seconds),
             test_seconds=experiment.test_seconds,
         )
-        runtime = Runtime(self.weights, device, store=Store(cache_folder()))
+        runtime = Runtime(self.weights, device)
         scratch = self.output / "cells" / "data"
         self.corpus = self.system.open(Path(data).absolute(), self.split, scratch, None if dry else runtime)
         self.metrics, self.unavailable = _measurable(experiment, self.weights)

@@ -9,7 +9,7 @@ from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import Option, PairFeature, Pairs, Timed
 from tfgeval.features.picture.regions import check_pictures
 from tfgeval.metrics.base import Metric, Rows
-from tfgeval.networks.lpips import NETWORKS, SMALLEST_SIDE, WEIGHTS, Trunk
+from tfgeval.networks.lpips import SMALLEST_SIDE, WEIGHTS, Trunk, distances
 from tfgeval.networks.runtime import Runtime
 from tfgeval.options import Options
 
@@ -18,7 +18,7 @@ def lpips(reference: Image, generated: Image, runtime: Runtime, trunk: Trunk = "
     """For two uint8 pictures of shape (height, width, 3). One `Runtime()` serves any number of calls."""
     check_pictures(reference, generated)
     _check_size(reference, trunk)
-    return float(runtime.run(NETWORKS[trunk], [reference], [generated])[0][0])
+    return float(distances(runtime, trunk, [reference], [generated])[0])
 
 
 def _check_size(picture: Image, trunk: Trunk) -> None:
@@ -43,7 +43,7 @@ class Lpips(PairFeature[Timed]):
         if not len(taken):
             return None
         pictures = ([side.pixels[number] for number in taken] for side in (pairs.reference, pairs.generated))
-        return Timed(pairs.time[taken], runtime.run(NETWORKS[self.trunk], *pictures)[0])
+        return Timed(pairs.time[taken], distances(runtime, self.trunk, *pictures))
 
 
 _FORMS: dict[str, tuple[Trunk, str]] = {"lpips": ("alex", "AlexNet"), "lpips_vgg": ("vgg", "VGG16")}

@@ -5,14 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from tfgeval.arrays import Array, Image
-from tfgeval.networks.backends import Network
+from tfgeval.networks.network import Network
 from tfgeval.networks.runtime import Runtime
-from tfgeval.networks.upstream import builder
 
 POINTS = 68
 LIPS = np.arange(48, 68)
 SIDE = 256
-FAN = Network("fan", "fan", builder("Heatmaps"), (((SIDE, SIDE, 3), "uint8"),))
+FAN = Network("fan", "fan", winograd=(64, 128))
 
 
 def landmarks(runtime: Runtime, images: Sequence[Image], boxes: Sequence[Array]) -> Array:

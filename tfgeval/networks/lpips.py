@@ -1,53 +1,40 @@
-"""LPIPS 0.1 (Zhang et al., 2018), from the makers' package, on trunk weights from the registry."""
+"""LPIPS 0.1 (Zhang et al., 2018): the makers' linear layers, on trunk weights from the registry."""
 
-from functools import partial
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Any, Literal
 
-from tfgeval.networks.backends import Network
-from tfgeval.networks.weights import fill, load_state
+import numpy as np
 
-if TYPE_CHECKING:
-    import torch
+from tfgeval.arrays import Array, Image
+from tfgeval.networks.network import Network
+from tfgeval.networks.pieces import Pieces
+from tfgeval.networks.runtime import Runtime
 
 Trunk = Literal["alex", "vgg"]
 WEIGHTS: dict[Trunk, str] = {"alex": "alexnet", "vgg": "vgg16"}
 SMALLEST_SIDE: dict[Trunk, int] = {"alex": 31, "vgg": 16}
-
-
-def lpips_module(trunk: Trunk, path: Path) -> "torch.nn.Module":
-    """`lpips.LPIPS`, which takes two batches of RGB in [-1, 1]. `path` has torchvision's `features.*`."""
-    import lpips
-    import torch
-
-    module = lpips.LPIPS(net=trunk, pnet_rand=True, verbose=False)
-    features = torch.nn.ModuleDict({n: m for part in module.net.children() for n, m in part.named_children()})
-    fill(torch.nn.ModuleDict({"features": features}), load_state(path), path)
-    return module.requires_grad_(False)
-
-
-def _on_pictures(trunk: Trunk, path: Path) -> "torch.nn.Module":
-    import torch
-
-    from tfgeval.networks.winograd import tile_convolutions
-
-    class Distance(torch.nn.Module):
-        def __init__(self) -> None:
-            super().__init__()
-            self.lpips = lpips_module(trunk, path)
-            tile_convolutions(self.lpips, (128, 192, 256, 384, 512))
-
-        def forward(self, reference: torch.Tensor, generated: torch.Tensor) -> torch.Tensor:
-            pair = (pixels.permute(0, 3, 1, 2).float() / 127.5 - 1 for pixels in (reference, generated))
-            return self.lpips(*pair).flatten()
-
-    return Distance()
-
-
 NETWORKS = {
-    trunk: Network(
-        f"lpips_{trunk}", weights, partial(_on_pictures, trunk), (((64, 64, 3), "uint8"),) * 2, (0, 1)
-    )
+    trunk: Network(f"lpips_{trunk}", weights, winograd=(128, 192, 256, 384, 512))
     for trunk, weights in WEIGHTS.items()
 }
-"""Each takes two uint8 RGB pictures of one size and gives their distance."""
+"""Each takes two RGB pictures in 0 to 255, and gives five maps whose means add up to their distance."""
+PIECES: dict[Trunk, Pieces] = {
+    "alex": Pieces(strides=(4, 8, 16, 16, 16), margin=96, pixels=2_500_000),
+    "vgg": Pieces(strides=(1, 2, 4, 8, 16), margin=96, pixels=500_000),
+}
+
+
+def distances(
+    runtime: Runtime, trunk: Trunk, reference: Sequence[Image], generated: Sequence[Image]
+) -> Array:
+    """One for each pair of uint8 RGB pictures, all of one size."""
+    maps = PIECES[trunk].run(runtime, NETWORKS[trunk], reference, generated)
+    return np.sum([layer.mean(axis=(1, 2, 3), dtype=float) for layer in maps], axis=0).astype(np.float32)
+
+
+def lpips_module(trunk: Trunk, path: Path) -> Any:
+    """The same as a torch module, for training. It takes two batches of RGB planes in [-1, 1]."""
+    from tfgeval.networks.on_torch import Lpips
+
+    return Lpips(NETWORKS[trunk], path)

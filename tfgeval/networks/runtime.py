@@ -4,19 +4,17 @@ import os
 import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
-from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
-from tfgeval.files import digest_of
-from tfgeval.networks import backends
-from tfgeval.networks.backends import Forward, Network
+from tfgeval.networks import on_cpu
+from tfgeval.networks.backends import Device, choose_device
+from tfgeval.networks.network import Network
 from tfgeval.networks.weights import Weights
-from tfgeval.store import Store
+from tfgeval.notices import Notice
 
 T = TypeVar("T")
 U = TypeVar("U")
@@ -27,27 +25,49 @@ def core_count() -> int:
 
 
 class Runtime:
-    """One per process. With a `store`, a network is converted for the CPU once and kept there."""
+    """Threads start and networks load when first needed. `close`, or the end of a `with`, lets them go."""
 
     def __init__(
-        self,
-        weights: Weights | None = None,
-        device: str = "auto",
-        threads: int | None = None,
-        store: Store | None = None,
+        self, weights: Weights | None = None, device: str = "auto", threads: int | None = None
     ) -> None:
-        backends.check_device(device)
         self.weights = weights or Weights()
         self.threads = threads or core_count()
-        self._device = device
-        self._store = store
+        self._device = None if device == "auto" else choose_device(device)
         self._pool = ThreadPoolExecutor(self.threads, "tfgeval")
         self._shared: dict[Hashable, Any] = {}
         self._lock = threading.RLock()
 
-    @cached_property
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """A runtime that is used again afterwards starts anew."""
+        self._pool.shutdown(cancel_futures=True)
+        self._pool = ThreadPoolExecutor(self.threads, "tfgeval")
+        had_sessions = any(isinstance(made, on_cpu.Session) for made in self._shared.values())
+        self._shared.clear()
+        if had_sessions:
+            on_cpu.release_memory()
+
+    @property
     def device(self) -> str:
-        return backends.resolve_device(self._device)
+        """As torch names it."""
+        self._device = self._device or choose_device("auto")
+        return self._device.name
+
+    @property
+    def device_label(self) -> str:
+        """Where networks have run, in a reader's words."""
+        return (self._device or Device()).label
+
+    @property
+    def notices(self) -> list[Notice]:
+        """Of a GPU that networks would have run on, but that cannot be used."""
+        problem = self._device and self._device.problem
+        return [Notice(code="gpu_unused", message=f"Networks ran on the CPU. {problem}")] if problem else []
 
     def map(self, function: Callable[[T], U], items: Iterable[T]) -> list[U]:
         """Apply on all threads, in order. `function` must not call `map` or `run` itself."""
@@ -63,30 +83,33 @@ class Runtime:
 
     def run(self, network: Network, *inputs: Sequence[Array] | Array) -> tuple[Array, ...]:
         """The network's outputs for a batch of one or more items of one shape."""
-        return self.shared(network, lambda: self._load(network))(*inputs)
+        return _stacked(self.run_each(network, *inputs))
+
+    def run_each(self, network: Network, *inputs: Sequence[Array] | Array) -> list[Sequence[Array]]:
+        """Each item's outputs. The items may differ in shape."""
+        loaded, items = self.shared(network, lambda: self._load(network)), list(zip(*inputs, strict=True))
+        return self.map(loaded, items) if isinstance(loaded, on_cpu.Session) else loaded(items)
 
     def run_onnx(self, weights: str, *inputs: Sequence[Array] | Array) -> tuple[Array, ...]:
         """The same for a registry entry that is an ONNX file. It runs on the CPU."""
-        return self.shared(("onnx", weights), lambda: self._load_onnx(weights))(*inputs)
+        session = self.shared(("onnx", weights), lambda: self._load_onnx(weights))
+        return _stacked(self.map(session, zip(*inputs, strict=True)))
 
-    def _load_onnx(self, weights: str) -> Forward:
+    def _load_onnx(self, weights: str) -> on_cpu.Session:
         path = self.weights.path(weights)
         try:
-            return backends.on_onnx(path.read_bytes(), self.map)
+            return on_cpu.Session(path.read_bytes())
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise InputError(f"{path} is not an ONNX model. Pass the maker's file for {weights}.") from error
 
-    def _load(self, network: Network) -> Forward:
+    def _load(self, network: Network) -> Callable[[Any], Any]:
         path = self.weights.path(network.weights)
-        if self.device != "cpu":
-            return backends.on_torch(network.build(path), self.device)
-        return backends.on_onnx(self._graph(network, path), self.map)
+        if self.device == "cpu":
+            return on_cpu.load(network, path)
+        from tfgeval.networks.on_torch import Batches
 
-    def _graph(self, network: Network, path: Path) -> bytes:
-        if self._store is None:
-            return backends.export(network, path)
-        key = digest_of("onnx", network.name, network.version, self.weights.checksum(network.weights))
-        kept = self._store.fetch(
-            key, lambda: {"graph": np.frombuffer(backends.export(network, path), np.uint8)}
-        )
-        return kept["graph"].tobytes()
+        return Batches(network, path, self.device)
+
+
+def _stacked(outputs: Iterable[Sequence[Array]]) -> tuple[Array, ...]:
+    return tuple(np.stack(parts) for parts in zip(*outputs, strict=True))

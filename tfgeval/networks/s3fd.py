@@ -1,24 +1,37 @@
 """Face boxes from S3FD, as `face-alignment` and as `syncnet-python` find them. Their weights differ."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from tfgeval.arrays import Array, Image
 from tfgeval.errors import Unmeasurable
-from tfgeval.networks.backends import Network
 from tfgeval.networks.boxes import suppress
+from tfgeval.networks.network import Network
+from tfgeval.networks.pieces import Pieces
 from tfgeval.networks.runtime import Runtime
-from tfgeval.networks.upstream import builder
 
 SMALLEST_SIDE = 32
-PIXELS_AT_ONCE = 4_200_000
-"""The first layers hold 512 bytes for each pixel."""
 SYNCNET_SCALE = 0.25
+PIXELS_AT_ONCE = 4_200_000
 
-_PICTURE = (((64, 64, 3), "uint8"),)
-FAN_S3FD = Network("fan_s3fd", "fan_s3fd", builder("FanDetector"), _PICTURE, free_axes=(0, 1))
-SYNCNET_S3FD = Network("syncnet_s3fd", "syncnet_s3fd", builder("SyncDetector"), _PICTURE, free_axes=(0, 1))
+
+@dataclass(frozen=True)
+class Detector:
+    """The first half takes a large picture in pieces. It gives two levels, and the features of the second."""
+
+    front: Network
+    back: Network
+
+
+def _detector(weights: str, winograd: tuple[int, ...]) -> Detector:
+    return Detector(*(Network(f"{weights}_{half}", weights, winograd) for half in ("front", "back")))
+
+
+FAN_S3FD = _detector("fan_s3fd", (128, 256, 512))
+SYNCNET_S3FD = _detector("syncnet_s3fd", (128, 256))
+_FRONT = Pieces(strides=(4, 8, 16), margin=64, pixels=600_000)
 
 
 def fan_boxes(runtime: Runtime, images: Sequence[Image]) -> list[Array]:
@@ -42,10 +55,13 @@ def syncnet_boxes(runtime: Runtime, images: Sequence[Image]) -> list[Array]:
     return [suppress(suppress(found, 0.3), 0.1) * to_pixels for found in candidates]
 
 
-def _candidates(runtime: Runtime, network: Network, images: Sequence[Image], least: float) -> Iterator[Array]:
+def _candidates(
+    runtime: Runtime, detector: Detector, images: Sequence[Image], least: float
+) -> Iterator[Array]:
     count = max(PIXELS_AT_ONCE // images[0][..., 0].size, 1)
     for start in range(0, len(images), count):
-        for levels in zip(*runtime.run(network, images[start : start + count]), strict=True):
+        *fine, features = _FRONT.run(runtime, detector.front, images[start : start + count])
+        for levels in zip(*fine, *runtime.run(detector.back, features), strict=True):
             yield _decoded(levels, np.log(least / (1 - least)))
 
 

@@ -6,9 +6,9 @@ import numpy as np
 
 from tfgeval.arrays import Array, Image
 from tfgeval.errors import InputError
-from tfgeval.networks.backends import Network
+from tfgeval.networks.mfcc import mfcc
+from tfgeval.networks.network import Network
 from tfgeval.networks.runtime import Runtime
-from tfgeval.networks.upstream import builder
 
 FPS = 25
 SIDE = 224
@@ -23,8 +23,8 @@ _STEPS = 4
 """MFCC steps in a frame."""
 _WINDOWS_AT_ONCE = 256
 
-LIPS = Network("syncnet_lips", "syncnet", builder("SyncLips"), (((WINDOW, SIDE, SIDE, 3), "uint8"),))
-SOUND = Network("syncnet_sound", "syncnet", builder("SyncSound"), (((13, _STEPS * WINDOW), "float32"),))
+LIPS = Network("syncnet_lips", "syncnet")
+SOUND = Network("syncnet_sound", "syncnet")
 
 
 def crop(image: Image, x: float, y: float, half: float) -> Image:
@@ -49,8 +49,6 @@ def embed_lips(runtime: Runtime, windows: Sequence[Sequence[Image]]) -> Array:
 
 def embed_sound(runtime: Runtime, pcm: Array, count: int) -> Array:
     """count x 1024 for the first windows of 16 kHz int16 samples, which last at least count + 5 frames."""
-    from python_speech_features import mfcc
-
     parts = []
     for first in range(0, count, _WINDOWS_AT_ONCE):
         stop = min(first + _WINDOWS_AT_ONCE, count)

@@ -1,18 +1,18 @@
 """The weights that one run uses: found, downloaded where needed, and verified once."""
 
 import os
-from collections.abc import Iterable, Mapping
+import shutil
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tfgeval.errors import InputError, Unavailable, unknown
-from tfgeval.files import file_digest, home
-from tfgeval.networks.download import Downloader, Progress
-from tfgeval.networks.registry import REGISTRY
-
-if TYPE_CHECKING:
-    import torch
+from tfgeval.files import expanded, file_digest, home, replacing
+from tfgeval.networks.download import Downloader
+from tfgeval.networks.origins import Hub
+from tfgeval.networks.registry import REGISTRY, WeightsFile
+from tfgeval.progress import Progress, unheard
 
 
 def models_folder() -> Path:
@@ -26,21 +26,30 @@ def parse_overrides(arguments: Iterable[str]) -> dict[str, Path]:
         name, _, file = argument.partition("=")
         if not file:
             raise InputError(f"--weights takes NAME=FILE, not {argument!r}. See `tfgeval models list`.")
-        overrides[name.strip().lower()] = Path(file).expanduser()
+        overrides[name.strip().lower()] = expanded(file)
     return overrides
 
 
 class Weights:
-    """Registry entries as files. `overrides` are the user's own files, which need match no checksum."""
+    """Registry entries as files.
 
-    def __init__(self, overrides: Mapping[str, str | Path] | None = None, download: bool = True) -> None:
+    `overrides` are the user's own files, which need match no checksum. `entries` add to the registry.
+    """
+
+    def __init__(
+        self,
+        overrides: Mapping[str, str | Path] | None = None,
+        download: bool = True,
+        entries: Mapping[str, WeightsFile] | None = None,
+    ) -> None:
         self.folder = models_folder()
+        self.entries = _with_registry(entries or {})
         self._download = download and os.environ.get("TFGEVAL_OFFLINE", "0") in ("", "0")
         self._found: dict[str, tuple[Path, str] | Unavailable] = {}
         self._down: set[str] = set()
         for name, file in (overrides or {}).items():
-            if name not in REGISTRY:
-                raise unknown("weights name", name, REGISTRY)
+            if name not in self.entries:
+                raise unknown("weights name", name, self.entries)
             if not Path(file).is_file():
                 raise InputError(f"--weights {name}: {file} is not a file. Check the path.")
             self._found[name] = (Path(file).absolute(), file_digest(Path(file)))
@@ -55,11 +64,11 @@ class Weights:
     def identity(self, name: str) -> str:
         """The start of the checksum that the entry has or must have. It needs no file."""
         found = self._found.get(name)
-        return (found[1] if isinstance(found, tuple) else REGISTRY[name].sha256)[:10]
+        return (found[1] if isinstance(found, tuple) else self.entries[name].sha256)[:10]
 
     def on_disk(self, name: str) -> bool:
         """Like `has`, but it never downloads."""
-        return (name in self._found or (self.folder / REGISTRY[name].file).is_file()) and self.has(name)
+        return (name in self._found or any(self._kept(name))) and self.has(name)
 
     def has(self, name: str) -> bool:
         return self.why_not(name) is None
@@ -73,12 +82,9 @@ class Weights:
         wanted = sorted(set(names) - set(self._found))
         if not wanted:
             return
-        downloader = Downloader(self._down, progress)
-        try:
-            with ThreadPoolExecutor(len(wanted)) as pool:
-                found = list(pool.map(lambda name: self._find(name, downloader), wanted))
-        finally:
-            downloader.close()
+        downloader = Downloader(self._down, progress or unheard)
+        with ThreadPoolExecutor(len(wanted)) as pool, closing(downloader):
+            found = list(pool.map(lambda name: self._find(name, downloader), wanted))
         self._found.update(zip(wanted, found, strict=True))
 
     def _resolved(self, name: str) -> tuple[Path, str]:
@@ -88,44 +94,51 @@ class Weights:
             raise Unavailable(str(found))
         return found
 
+    def _kept(self, name: str) -> Iterator[tuple[Path, str]]:
+        """The entry's files in the folder, the smaller first, each with the checksum that it must have."""
+        for form in filter(None, (self.entries[name].part, self.entries[name])):
+            if (path := self.folder / form.file).is_file():
+                yield path, form.sha256
+
     def _find(self, name: str, downloader: Downloader) -> tuple[Path, str] | Unavailable:
-        entry = REGISTRY[name]
-        path = self.folder / entry.file
-        if not path.is_file():
-            if not self._download:
-                return Unavailable(f"{entry.file} is not in {self.folder}; run `tfgeval models fetch {name}`")
-            try:
-                downloader.fetch(entry, path)
-            except Unavailable as error:
-                return error
-        if not (checksum := file_digest(path)).startswith(entry.sha256):
-            raise InputError(
-                f"{path} has the wrong checksum ({checksum[:12]}, not {entry.sha256[:12]}). Delete it and "
-                f"run `tfgeval models fetch {name}`, or pass your own file as --weights {name}=FILE."
-            )
-        return path, checksum
+        entry = self.entries[name]
+        for path, expected in self._kept(name):
+            if (checksum := file_digest(path)) != expected:
+                raise InputError(
+                    f"{path} has the wrong checksum ({checksum[:12]}, not {expected[:12]}). Delete it and "
+                    f"run `tfgeval models fetch {name}`, or pass your own file as --weights {name}=FILE."
+                )
+            return path, entry.sha256
+        for path in _other_programs_copies(entry):
+            if os.access(path, os.R_OK) and file_digest(path) == entry.sha256:
+                return (_copied(path, self.folder / entry.file) if self._download else path), entry.sha256
+        if not self._download:
+            return Unavailable(f"{entry.file} is not in {self.folder}; run `tfgeval models fetch {name}`")
+        try:
+            return downloader.fetch(entry, self.folder), entry.sha256
+        except Unavailable as error:
+            return error
 
 
-def load_state(path: Path) -> "dict[str, torch.Tensor]":
-    """A checkpoint's tensors. Neither format can run code."""
-    import safetensors.torch
-    import torch
+def _with_registry(entries: Mapping[str, WeightsFile]) -> dict[str, WeightsFile]:
+    for name, entry in entries.items():
+        if REGISTRY.get(name, entry) != entry:
+            raise InputError(f"The weights name {name!r} is one of tfgeval's own. Give {entry.file} another.")
+    return {**REGISTRY, **entries}
 
+
+def _other_programs_copies(entry: WeightsFile) -> Iterator[Path]:
+    """Where torch's hub and Hugging Face's library would have left the file."""
+    torch_home = os.environ.get("TORCH_HOME") or Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "torch")
+    yield expanded(torch_home) / "hub" / "checkpoints" / entry.file
+    yield from filter(None, (origin.cached() for origin in entry.sources if isinstance(origin, Hub)))
+
+
+def _copied(path: Path, target: Path) -> Path:
+    """Workers and offline machines are given only the models folder, so it gets a copy if it can."""
     try:
-        if path.suffix.lower() == ".safetensors":
-            return safetensors.torch.load_file(path)
-        return dict(torch.load(path, map_location="cpu", weights_only=True))
-    except Exception as error:  # each loader has its own family of errors
-        raise InputError(
-            f"{path} is not a checkpoint of plain tensors. Pass a state dict or a .safetensors file."
-        ) from error
-
-
-def fill(module: "torch.nn.Module", state: "Mapping[str, torch.Tensor]", path: Path) -> None:
-    """Set every tensor of `module` from `state`, which may hold more but not fewer."""
-    try:
-        missing = module.load_state_dict(state, strict=False).missing_keys
-    except RuntimeError as error:
-        raise InputError(f"{path} holds tensors of other shapes: it is for another network.") from error
-    if missing := [key for key in missing if not key.endswith("num_batches_tracked")]:
-        raise InputError(f"{path} lacks the tensor {missing[0]}: it is for another network.")
+        with replacing(target) as scratch:
+            shutil.copyfile(path, scratch)
+    except OSError:
+        return path
+    return target
