@@ -19,14 +19,14 @@ from tfgeval.results.loading import ResultOrFile, as_result, has_value, metric_n
 from tfgeval.results.model import MetricResult, Result, json_text
 from tfgeval.results.remarks import telling_notices
 from tfgeval.results.systems import systems_of
-from tfgeval.stats.comparability import percent, require_comparable
+from tfgeval.stats.comparability import require_comparable
 from tfgeval.stats.coverage import LEAST, coverage
 from tfgeval.stats.intervals import BIN_SECONDS, MOST_BINS
 from tfgeval.stats.sample import Sample
 from tfgeval.stats.score import Score
 from tfgeval.stats.series import Series, Stored
 from tfgeval.stats.system import Extent, System
-from tfgeval.wording import listing
+from tfgeval.wording import listing, percent
 
 REPORTED = "reported"
 """The folder of a board that holds figures from papers."""

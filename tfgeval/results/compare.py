@@ -12,9 +12,10 @@ from tfgeval.results.loading import ResultOrFile, described, load_named, metric_
 from tfgeval.results.model import MetricResult, Result
 from tfgeval.results.remarks import input_remarks, size_remarks, telling_notices, unranked_remarks
 from tfgeval.results.systems import systems_of
-from tfgeval.stats.comparability import Lineup, lineups, require_comparable
+from tfgeval.stats.comparability import require_comparable
 from tfgeval.stats.coverage import coverage
 from tfgeval.stats.differences import Difference, NotComparable, Verdict
+from tfgeval.stats.lineup import Lineup, lineups
 from tfgeval.stats.standings import Standing, standings
 from tfgeval.stats.student import LEVEL, holm_factors
 from tfgeval.stats.system import System

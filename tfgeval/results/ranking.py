@@ -15,7 +15,7 @@ from tfgeval.results.loading import metric_names
 from tfgeval.results.model import MetricResult
 from tfgeval.results.remarks import input_remarks, size_remarks, unranked_remarks
 from tfgeval.results.tables.prominence import SCORES
-from tfgeval.stats.comparability import Lineup, lineups
+from tfgeval.stats.lineup import Lineup, lineups
 from tfgeval.stats.standings import Standing, standings
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from tfgeval.notices import Notice
-from tfgeval.stats.comparability import COPY, NO_BETTER_SIDE, percent
+from tfgeval.stats.comparability import COPY, NO_BETTER_SIDE
 from tfgeval.stats.coverage import LEAST, coverage
 from tfgeval.stats.standings import Standing
 from tfgeval.stats.system import System
-from tfgeval.wording import counted, listing
+from tfgeval.wording import counted, listing, percent
 
 _ROUTINE = ("paired", "task_found", "cache_failed", "unused_columns", "short_track", "speech_left_out")
 """Notices that say nothing of whether a score can be trusted."""

@@ -5,8 +5,9 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from tfgeval.stats.comparability import Lineup, count_margin
+from tfgeval.stats.comparability import count_margin
 from tfgeval.stats.intervals import estimate_of
+from tfgeval.stats.lineup import Lineup
 from tfgeval.stats.score import Score
 from tfgeval.stats.series import Estimate
 from tfgeval.stats.system import System
