@@ -100,7 +100,9 @@ def _print_reasons(result: Result, shown: Sequence[str], in_full: bool) -> None:
 
 
 def _without_addresses(reason: str) -> str:
-    return reason
+    """Such reasons then read alike, and share a line."""
+    is_download = "://" in reason or "could not be downloaded" in reason
+    return "the weights could not be downloaded; --full says where to get them" if is_download else reason
 
 
 def _print_notices(result: Result, most: int) -> None:

@@ -13,9 +13,9 @@ CLIP_TABLE = Kind("a table of clips that tfgeval wrote", r"(run,)?clip,(group,)?
 _OPTIONAL = ("group", "not_measured", "reference")
 
 
-def clip_table(results: Sequence[Result], metrics: Sequence[str] = ()) -> Table:
+def clip_table(results: Sequence[Result]) -> Table:
     """Missing and unreadable clips have rows too. Metrics that exist only for a whole run have no column."""
-    metrics = metrics or in_order({name: one.metrics[name] for one in results for name in _of_clips(one)})
+    metrics = in_order({name: one.metrics[name] for one in results for name in _of_clips(one)})
     records = [record for result in results for record in _records(result, metrics)]
     columns = [
         "clip",

@@ -170,6 +170,11 @@ def _latex_line(text: str) -> str:
     return latex_text(one_line(text))
 
 
+def _breakable(note: str) -> str:
+    """A signature has no spaces, and may be longer than the line."""
+    return re.sub(r"\+|\\textbar\{\}", r"\g<0>\\allowbreak{}", _latex_line(note))
+
+
 def _stacked(heading: str) -> str:
     """On two lines, broken at the space that makes it narrowest."""
     words = heading.split()
@@ -204,6 +209,6 @@ def _float(kind: str, title: str, sides: str, body: Sequence[str], notes: Sequen
         *(f"  {line}" for line in body),
         r"\end{tabular}}",
         r"\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
-        *(rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\raggedright {_latex_line(n)}}}" for n in notes),
+        *(rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\raggedright {_breakable(n)}}}" for n in notes),
     ]
     return "\n  ".join([rf"\begin{{{kind}}}[htbp]", *lines]) + f"\n\\end{{{kind}}}\n"
