@@ -117,6 +117,8 @@ def _find_header(
     columns = best[2]
     if missing := [name for name in required if name not in columns]:
         raise InputError(f"{path} has no column {', '.join(missing)}. It needs: {', '.join(required)}.")
+    if not columns:
+        raise InputError(f"{path} is empty. Save the table again.")
     if twice := sorted({name for name in columns if name and columns.count(name) > 1}):
         raise InputError(f"{path} has the column {twice[0]} twice. Remove or rename one.")
     return best

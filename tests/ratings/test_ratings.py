@@ -96,6 +96,7 @@ def test_questions_stay_apart_and_gaps_and_repeats_are_noticed(table):
         (SCORES, ",c,x,3", "rater is empty"),
         (SCORES, "r,c,x,", "no answer"),
         (SCORES, "", "no ratings"),
+        ("", "", "is empty"),
         ("clip,system,score", "c,x,3", "no column rater"),
         ("rater,clip,system", "r,c,x", "no column score"),
         ("rater,clip,system_a,system_b", "r,c,x,y", "no column choice"),

@@ -25,6 +25,7 @@ def test_a_form_is_the_table_of_its_answers(table, heading):
         ["Timestamp", "Your age", *(heading.format(*video) for video in VIDEOS), "Comments/ideas"]
     )
     rows = [("2026/01/02 10:00", 3, *(f"{score} - Word" for score in scores), "") for scores in GIVEN]
+    rows.append(("Average", 3, 1.33, 2.33, 3.67, 4.67, ""))
     study = analyse(table(header, rows, lambda text: "My study\n\n" + text))
     assert study.questions == expected
     assert "left out: Timestamp, Your age, Comments/ideas" in study.notices[0].message

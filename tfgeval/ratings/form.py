@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import product
+from itertools import filterfalse, product
 from pathlib import Path
 
 from tfgeval.errors import InputError
@@ -28,6 +28,7 @@ _SEPARATORS = (
     "-",
     r"\s+",
 )
+_SUMMARIES = {"total", "sum", "mean", "average", "avg", "mos", "median", "std", "stdev"}
 _VIDEO_ENDING = r"(?i)\.(mp4|mov|webm|mkv|avi)$"
 _QUESTION_AND_VIDEO = (
     r"(?s)(?P<question>.*?)\s*\[(?P<video>[^\[\]]+)\]",
@@ -51,11 +52,16 @@ def long_rows(rows: Sequence[TableLine], meanings: Meanings) -> Iterator[TableLi
     columns = {column_key(heading): name for name, heading in rows[0].headings.items()}
     if lacking := [cells.get("column", name) for name, cells in meanings.items() if name not in columns]:
         raise InputError(f"{rows[0].path} has no column {listing(lacking)}. Correct the key.")
-    for row in _without_qualtrics_headers(rows):
+    for row in filterfalse(_is_summary, _without_qualtrics_headers(rows)):
         rater = row.cells.get("rater") or f"{row.path.name}, line {row.line}"
         for name, cells in meanings.items():
             answer = {"score" if "system" in cells else "choice": row.cells[columns[name]]}
             yield replace(row, cells={**cells, "rater": rater, **answer})
+
+
+def _is_summary(row: TableLine) -> bool:
+    """A row of means that somebody added in a spreadsheet is no rater."""
+    return name_key(next(iter(row.cells.values()))).rstrip(":") in _SUMMARIES
 
 
 def _without_qualtrics_headers(rows: Sequence[TableLine]) -> Sequence[TableLine]:
