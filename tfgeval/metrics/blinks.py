@@ -45,7 +45,7 @@ def find_blinks(time: Array, opened: Array) -> tuple[Array, Array]:
 
 
 def measure_rate(mesh: FaceMeshes) -> Rows:
-    time, opened = mesh.time, openness(mesh.points)
+    time, opened = mesh.time, openness(mesh.shapes)
     count, seconds = np.zeros(len(time)), np.zeros(len(time))
     for part in stretches(time, mesh.found):
         count[np.searchsorted(time, find_blinks(time[part], opened[part])[0])] = 1
@@ -56,7 +56,7 @@ def measure_rate(mesh: FaceMeshes) -> Rows:
 
 
 def measure_duration(mesh: FaceMeshes) -> Rows:
-    time, opened = mesh.time, openness(mesh.points)
+    time, opened = mesh.time, openness(mesh.shapes)
     when, seconds = np.hstack([find_blinks(time[part], opened[part]) for part in stretches(time, mesh.found)])
     if not len(when):
         raise Unmeasurable("the eyes never blink")

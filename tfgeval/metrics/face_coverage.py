@@ -1,4 +1,4 @@
-"""The share of frames in which the generated face is found, among those in which the reference's is.
+"""The share of frames in which the generated face and its mouth show, among those in which the reference's do.
 
 Without a reference that matches frame by frame, it is the share of all frames. Landmark metrics skip
 faceless frames, which would reward a system's worst failures; this shows them.
@@ -9,7 +9,7 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE, Maybe
-from tfgeval.features.face.mesh import FaceMeshes, Mesh
+from tfgeval.features.face.mouth_view import Mouth, MouthView
 from tfgeval.features.timeline import FramePairs, Pairing
 from tfgeval.metrics.base import Metric, Rows
 
@@ -28,10 +28,10 @@ def _covered(reference: Array | None, generated: Array) -> Array:
     return np.where(expected, np.asarray(generated, bool), np.nan)
 
 
-def _measure(made: FaceMeshes, real: FaceMeshes | None, pairs: FramePairs | None) -> Rows:
+def _measure(made: MouthView, real: MouthView | None, pairs: FramePairs | None) -> Rows:
     if real is None or pairs is None:
-        return Rows(made.time, _covered(None, made.found))
-    return Rows(pairs.time, _covered(real.found[pairs.reference], made.found[pairs.generated]))
+        return Rows(made.time, _covered(None, made.shows))
+    return Rows(pairs.time, _covered(real.shows[pairs.reference], made.shows[pairs.generated]))
 
 
 METRICS = (
@@ -39,9 +39,9 @@ METRICS = (
         name="face_coverage",
         label="Face found",
         aspect="picture",
-        summary="Share of frames in which the generated face is found",
+        summary="Share of frames in which the generated face is found, with its mouth uncovered",
         direction="higher",
-        inputs=(Mesh(GENERATED), Maybe(Mesh(REFERENCE)), Maybe(Pairing())),
+        inputs=(Mouth(GENERATED), Maybe(Mouth(REFERENCE)), Maybe(Pairing())),
         measure=_measure,
         tolerance=0.01,
         bounds=(0, 1),

@@ -14,6 +14,7 @@ from tfgeval.arrays import Array
 from tfgeval.features.base import GENERATED
 from tfgeval.features.face.landmarks import RIGID, Similarity, eye_distance, similarity_fit
 from tfgeval.features.face.mesh import FaceMeshes, Mesh
+from tfgeval.features.face.pose import cuts
 from tfgeval.features.face.stretches import stretches
 from tfgeval.metrics.base import Metric, Rows
 
@@ -50,9 +51,9 @@ def _pose(points: Array) -> Similarity:
 
 
 def measure(quantity: Callable[[Array, Array], Array], mesh: FaceMeshes) -> Rows:
-    time = mesh.time
-    parts = stretches(time, mesh.found)
-    values = [quantity(time[part], mesh.points[part[0] : part[-1] + 1]) for part in parts]
+    time, shapes = mesh.time, mesh.shapes
+    parts = stretches(time, mesh.found & ~cuts(shapes))
+    values = [quantity(time[part], shapes[part[0] : part[-1] + 1]) for part in parts]
     return Rows(time[np.concatenate(parts)], np.concatenate(values))
 
 
@@ -71,6 +72,7 @@ METRICS = tuple(
         relative_tolerance=0.1,
         bounds=(0, None),
         digits=2,
+        version=2,
     )
     for name, summary, unit, quantity, tolerance in (
         ("head_motion", "How fast the head turns", "°/s", angular_speed, 1),

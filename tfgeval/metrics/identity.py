@@ -1,8 +1,9 @@
 """Identity: the cosine between embeddings of the generated face and the real one.
 
 Each generated frame is set against the matching frame of the reference. Where frames do not correspond (a
-source photo, other speech, another view), it is set against the reference's mean embedding. The drift is the
-mean of a clip's last quarter minus that of its first: negative when the likeness fades.
+source photo, other speech, another view), it is set against the reference's mean embedding. Keeping still
+raises that, so the real video's own value stands beside it. The drift is the mean of a clip's last quarter
+minus that of its first: negative when the likeness fades.
 """
 
 import numpy as np
@@ -30,8 +31,12 @@ def measure(reference: Timed, generated: Timed, pairing: FramePairs | None) -> R
     for side, vectors in ((REFERENCE, real), (GENERATED, made)):
         if np.isnan(vectors[:, 0]).all():
             raise Unmeasurable(f"no face was found in the {side} clip")
+    if len(real) == 1 and np.array_equal(real, made):
+        raise Unmeasurable("a photo is set against itself")
     if pairing is None or len(real) == 1:
         time, cosine = generated.time, likeness(real, made)
+    elif np.array_equal(real, made, equal_nan=True):  # the real video's own value; `pairing` is not of it
+        time, cosine = generated.time, np.einsum("ij,ij->i", real, real, dtype=float)
     else:
         time = pairing.time
         cosine = np.einsum("ij,ij->i", real[pairing.reference], made[pairing.generated], dtype=float)
@@ -75,6 +80,7 @@ def _pair(name: str, label: str, network: str, reference: FaceEmbedding) -> tupl
             direction="higher",
             inputs=inputs,
             measure=measure,
+            beside_reference=True,
             tolerance=0.01,
             bounds=(-1, 1),
         ),

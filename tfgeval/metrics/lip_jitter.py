@@ -1,7 +1,8 @@
 """Lip motion too fast for speech: the mean distance that a lip point moves above 9 Hz.
 
 It is in percent of the eye distance, after a zero-phase Butterworth filter. The tracker's own noise is part
-of it, and a higher frame rate holds more of that, so read it beside the reference's.
+of it, and a higher frame rate holds more of that, and a frozen mouth has none. So it is best near the real
+video's own value.
 """
 
 import numpy as np
@@ -63,7 +64,7 @@ METRICS = (
         aspect="motion",
         summary="Lip motion too fast for speech, in percent of the eye distance",
         unit="%",
-        direction="lower",
+        direction="reference",
         inputs=(Jitter(GENERATED),),
         measure=_measure,
         beside_reference=True,

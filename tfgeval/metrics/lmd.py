@@ -1,6 +1,7 @@
 """Lip landmark distance: centre each frame's lip points on their own mean, then take the mean distance.
 
-`lmd` uses FAN's 20 lip points, as ER-NeRF does; `lmd_mesh` the face mesh's 40. Both are in pixels.
+`lmd` uses FAN's 20 lip points, as ER-NeRF does; `lmd_mesh` the face mesh's 40. `lmd_face` takes the whole mesh.
+All three are in pixels.
 `lmd_mesh_norm` is in percent of the distance between the reference's outer eye corners.
 Frames in which either side shows no face are left out: read `face_coverage` beside them.
 """
@@ -16,6 +17,7 @@ from tfgeval.features.base import GENERATED, REFERENCE
 from tfgeval.features.face.fan_points import FanPoints
 from tfgeval.features.face.landmarks import LIPS, eye_distance
 from tfgeval.features.face.mesh import FaceMeshes, Mesh
+from tfgeval.features.face.mouth_view import Mouth, MouthView
 from tfgeval.features.timeline import FramePairs, Pairing
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.networks import fan
@@ -41,6 +43,11 @@ def lmd_mesh_norm(reference: Array, generated: Array) -> Array:
     return 100 * lmd_mesh(reference, generated) / eye_distance(np.asarray(reference)[..., :2])
 
 
+def lmd_face(reference: Array, generated: Array) -> Array:
+    reference, generated = _checked(reference, generated, 2, 3)
+    return lmd(reference[..., :468, :2], generated[..., :468, :2])
+
+
 def _checked(reference: Array, generated: Array, *dimensions: int) -> tuple[Array, Array]:
     reference, generated = np.asarray(reference), np.asarray(generated)
     shape = reference.shape
@@ -54,19 +61,26 @@ def _by_fan(pairs: FramePairs, real: Array, made: Array) -> Rows:
 
 
 def _by_mesh(
-    distance: Callable[[Array, Array], Array], pairs: FramePairs, real: FaceMeshes, made: FaceMeshes
+    distance: Callable[[Array, Array], Array],
+    pairs: FramePairs,
+    real: FaceMeshes,
+    made: FaceMeshes,
+    real_mouth: MouthView,
+    made_mouth: MouthView,
 ) -> Rows:
-    return _rows(pairs, distance(real.points[pairs.reference], made.points[pairs.generated]))
+    value = distance(real.shapes[pairs.reference], made.shapes[pairs.generated])
+    value[real_mouth.hidden[pairs.reference] | made_mouth.hidden[pairs.generated]] = np.nan
+    return _rows(pairs, value)
 
 
 def _rows(pairs: FramePairs, value: Array) -> Rows:
     if np.isnan(value).all():
-        raise Unmeasurable("no frame shows a face in both the reference and the generated clip")
+        raise Unmeasurable("no frame shows a face and its mouth in both the reference and the generated clip")
     return Rows(pairs.time, value)
 
 
 _metric = partial(Metric, aspect="sync", direction="lower", bounds=(0, None), relative_tolerance=0.05)
-_MESHES = (Pairing(), Mesh(REFERENCE), Mesh(GENERATED))
+_MESHES = (Pairing(), Mesh(REFERENCE), Mesh(GENERATED), Mouth(REFERENCE), Mouth(GENERATED))
 
 METRICS = (
     _metric(
@@ -95,6 +109,17 @@ METRICS = (
         unit="%",
         inputs=_MESHES,
         measure=partial(_by_mesh, lmd_mesh_norm),
+        tolerance=0.1,
+    ),
+    _metric(
+        name="lmd_face",
+        label="F-LMD (mesh)",
+        aliases=("f_lmd",),
+        aspect="motion",
+        summary="Landmark distance over the whole face, by the face mesh",
+        unit="px",
+        inputs=_MESHES,
+        measure=partial(_by_mesh, lmd_face),
         tolerance=0.1,
     ),
 )

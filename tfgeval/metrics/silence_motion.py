@@ -2,7 +2,7 @@
 
 `silence_motion` is the mean speed of the mouth's height and width in pauses, and `silence_opening` the mean
 gap between the lips. A pause keeps 160 ms away from any voice, since lips prepare for a word and settle after
-it. Real speakers breathe and smile in pauses, so read both beside the reference's.
+it. Real speakers breathe and smile in pauses, so each is best near the real video's own value.
 """
 
 from functools import partial
@@ -53,7 +53,7 @@ def _opening(lips: LipMotion, cues: SoundCues) -> Rows:
 _in_silence = partial(
     Metric,
     aspect="sync",
-    direction="lower",
+    direction="reference",
     inputs=(Lips(GENERATED), Cues(GENERATED)),
     beside_reference=True,
     relative_tolerance=0.2,

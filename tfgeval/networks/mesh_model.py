@@ -26,8 +26,9 @@ _PATCHES = [
 ]
 _HEADS = ["conv_lips", "conv_left_eye", "conv_right_eye", "conv_left_iris", "conv_right_iris"]
 _EYELID_POINTS = 16
+_INNER_EYE_CORNERS = [133, 362]
 BLANK_CONTRAST = 0.015
-"""A mouth with less than this share of the crop's contrast has been painted over."""
+"""A part with less than this share of the crop's contrast has been painted over."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class MeshModel:
     def __call__(self, crop: Array) -> tuple[Array, float] | None:
         """478 x 3 in the crop's pixels, and the logit that this is a face, for RGB in [0, 1].
 
-        None where no face or no mouth shows.
+        None where no face shows.
         """
         from tfgeval.networks.sampling import sample
 
@@ -84,7 +85,7 @@ class MeshModel:
             return None
         mesh = np.empty((POINTS, 3))
         mesh[:468] = coarse.reshape(-1, 3)
-        if _blank(crop, mesh[self.attention[0].points, :2]):
+        if _blank(crop, mesh[self.attention[0].points, :2]) and _blank(crop, mesh[_INNER_EYE_CORNERS, :2]):
             return None
         matrices = [part.matrix(mesh) for part in self.attention]
         patches = [sample(features, _between_centres(matrix), _PATCH, 1.0, False) for matrix in matrices]
@@ -97,11 +98,11 @@ class MeshModel:
         return mesh, presence.item()
 
 
-def _blank(crop: Array, lips: Array) -> bool:
+def _blank(crop: Array, points: Array) -> bool:
     """The network, given a head's outline, draws a face on a flat box inside it. That is no face."""
-    (left, top), (right, bottom) = np.clip([lips.min(axis=0), lips.max(axis=0)], 0, SIDE - 1).astype(int)
-    mouth = crop[top : bottom + 1 : 2, left : right + 1 : 2]
-    return _contrast(mouth) <= BLANK_CONTRAST * _contrast(crop[::8, ::8])
+    (left, top), (right, bottom) = np.clip([points.min(axis=0), points.max(axis=0)], 0, SIDE - 1).astype(int)
+    inside = crop[top : bottom + 1 : 2, left : right + 1 : 2]
+    return _contrast(inside) <= BLANK_CONTRAST * _contrast(crop[::8, ::8])
 
 
 def _contrast(pixels: Array) -> float:

@@ -30,8 +30,9 @@ class FaceEmbedding(FrameFeature[Timed]):
     def extract(self, runtime: Runtime, frames: Frames, mesh: FaceMeshes) -> Timed:
         network = {"arcface": arcface, "dinov2": dinov2}[self.network]
         vectors = np.full((len(frames.pixels), network.WIDTH), np.nan, np.float32)
+        shapes, antialias = mesh.shapes, network is dinov2
         crops = [
-            aligned_face(frames.pixels[index], mesh.points[index], network.SIDE, network is dinov2)
+            aligned_face(frames.pixels[index], shapes[index], network.SIDE, antialias, frames.pixel_aspect)
             for index in np.flatnonzero(mesh.found)
         ]
         if crops:
@@ -39,7 +40,7 @@ class FaceEmbedding(FrameFeature[Timed]):
         return Timed(frames.time, vectors / np.linalg.norm(vectors, axis=1, keepdims=True))
 
 
-def aligned_face(image: Image, mesh: Array, side: int, antialias: bool) -> Array:
+def aligned_face(image: Image, mesh: Array, side: int, antialias: bool, pixel_aspect: float = 1.0) -> Array:
     """The face on ArcFace's template, as float32 RGB in 0 to 255, black beyond the picture.
 
     ArcFace's own pipeline samples bilinearly whatever the face's size. With `antialias`, a crop's pixel is
@@ -52,5 +53,7 @@ def aligned_face(image: Image, mesh: Array, side: int, antialias: bool) -> Array
     back = fit.rotation.T / fit.scale
     fine = int(np.ceil(1 / fit.scale)) if antialias else 1
     matrix = np.column_stack([back / fine, back @ (0.5 / fine - 0.5 - fit.translation)])
-    crop = sample(np.ascontiguousarray(image), matrix, side * fine, 1 / fine**2, False)
+    crop = sample(
+        np.ascontiguousarray(image), matrix / [[pixel_aspect], [1]], side * fine, 1 / fine**2, False
+    )
     return crop.reshape(side, fine, side, fine, 3).sum(axis=1).sum(axis=2)

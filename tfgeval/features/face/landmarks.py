@@ -20,12 +20,13 @@ LIPS_INNER = np.array(
 LIPS = np.concatenate([LIPS_OUTER, LIPS_INNER])
 EYE_CORNERS = np.array(face_mesh.EYE_CORNERS)
 """The outer corners; the one on the picture's left comes first."""
+FOREHEAD, UNDER_NOSE, CHIN = 10, 2, 152
 
 _NOSE_RIDGE = [168, 6, 197, 195, 5, 122, 351, 196, 419]
 _BESIDE_EYES = [243, 463, 244, 464, 245, 465, 226, 446, 35, 265, 143, 372]
 _TEMPLES = [127, 356, 162, 389, 21, 251, 34, 264]
-_FOREHEAD = [10, 109, 338, 67, 297, 103, 332]
-RIGID = np.array(_NOSE_RIDGE + _BESIDE_EYES + _TEMPLES + _FOREHEAD)
+_HAIRLINE = [10, 109, 338, 67, 297, 103, 332]
+RIGID = np.array(_NOSE_RIDGE + _BESIDE_EYES + _TEMPLES + _HAIRLINE)
 """Points on bone, which speech and blinks do not move."""
 
 

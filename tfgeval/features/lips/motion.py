@@ -9,8 +9,10 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import Feature, Maybe, Option, Side
-from tfgeval.features.face.landmarks import EYE_CORNERS, LIPS, RIGID, eye_distance, similarity_fit
+from tfgeval.features.face.landmarks import CHIN, LIPS, RIGID, UNDER_NOSE, similarity_fit
 from tfgeval.features.face.mesh import FaceMeshes, Mesh
+from tfgeval.features.face.mouth_view import Mouth, MouthView
+from tfgeval.features.face.pose import cuts, upright_face
 from tfgeval.features.inputs import MeshFile
 from tfgeval.features.meshes.vertices import read_region, read_vertices
 from tfgeval.features.track import Track
@@ -18,13 +20,11 @@ from tfgeval.networks.runtime import Runtime
 from tfgeval.options import Options
 
 POSE_SIGMA = 0.12
-CUT = 0.25
-"""A move of the head from one frame to the next, in eye distances, that only a scene cut makes."""
 MEASURES = ("gap", "root gap", "width", "height", "jaw", "upper lip", "lower lip", "pout")
 
 _BLOCK = 4096
-_FOREHEAD, _UNDER_NOSE, _CHIN = 10, 2, [152, 175, 199]
-_USED = np.concatenate([LIPS, RIGID, EYE_CORNERS, [_FOREHEAD, _UNDER_NOSE], _CHIN])
+_CHIN = [CHIN, 175, 199]
+_USED = np.concatenate([LIPS, RIGID, [UNDER_NOSE], _CHIN])
 _COLUMN = np.zeros(478, int)
 _COLUMN[_USED] = np.arange(len(_USED))
 
@@ -64,14 +64,16 @@ class Lips(Feature[LipMotion]):
         return super().configured(options) if options.lip_vertices else self
 
     def inputs(self) -> tuple[Feature, ...]:
-        return Maybe(Mesh(self.side)), Maybe(MeshFile(self.side))
+        return Maybe(Mesh(self.side)), Maybe(Mouth(self.side)), Maybe(MeshFile(self.side))
 
-    def compute(self, runtime: Runtime, mesh: FaceMeshes | None, file: Path | None) -> LipMotion:
+    def compute(
+        self, runtime: Runtime, mesh: FaceMeshes | None, mouth: MouthView | None, file: Path | None
+    ) -> LipMotion:
         if file:
             return _from_file(file, self.lip_vertices, self.fps)
-        if mesh is None:
+        if mesh is None or mouth is None:
             raise Unmeasurable(f"it needs a {self.side} video or mesh sequence")
-        return from_mesh(mesh.time, mesh.points)
+        return from_mesh(mesh.time, mesh.shapes, mouth.hidden)
 
 
 def require_alike(real: LipMotion, made: LipMotion) -> None:
@@ -79,15 +81,15 @@ def require_alike(real: LipMotion, made: LipMotion) -> None:
         raise Unmeasurable("one side is a video and the other a mesh sequence; their lips are not comparable")
 
 
-def from_mesh(time: Array, points: Array) -> LipMotion:
-    """The value of `Lips` for face meshes (frames x 478 x 3) at these times."""
-    face = Track.from_times(time, _without_cuts(points).reshape(len(points), -1))
+def from_mesh(time: Array, points: Array, hidden: Array | bool = False) -> LipMotion:
+    """The value of `Lips` for face meshes (frames x 478 x 3) at these times, less the `hidden` mouths."""
+    upright, used = upright_face(points)[RIGID], points[:, _USED]
+    used[cuts(points) | hidden] = np.nan
+    face = Track.from_times(time, used.reshape(len(points), -1))
     if not face.known.any():
-        raise Unmeasurable(f"no face was found in the clip's {len(points)} frames")
+        raise Unmeasurable("the mouth is hidden" if np.any(hidden) else "the face shows in too few frames")
     moving, rigid = face.values.reshape(len(face.values), -1, 3), _COLUMN[RIGID]
     steady = Track(moving[:, rigid].reshape(len(moving), -1), face.rate).smoothed(POSE_SIGMA).values
-    seen = np.flatnonzero(face.known)
-    upright = _upright(moving[seen[:: max(1, len(seen) // 500)]])[rigid]
     path = np.empty((len(moving), len(LIPS), 3), np.float32)
     measures = np.empty((len(moving), len(MEASURES)), np.float32)
     for block in (slice(start, start + _BLOCK) for start in range(0, len(moving), _BLOCK)):
@@ -97,30 +99,12 @@ def from_mesh(time: Array, points: Array) -> LipMotion:
     return LipMotion(Track(path.reshape(len(path), -1), face.rate), Track(measures, face.rate))
 
 
-def _without_cuts(points: Array) -> Array:
-    used = points[:, _USED]
-    moves = np.linalg.norm(np.diff(used[:, _COLUMN[RIGID]], axis=0), axis=2).mean(axis=1)
-    used[1:][moves > CUT * eye_distance(points)[1:]] = np.nan
-    return used
-
-
-def _upright(faces: Array) -> Array:
-    """The mean face, looking straight ahead, with its eyes one unit apart."""
-    rigid = faces[:, _COLUMN[RIGID]]
-    face = similarity_fit(rigid, rigid[len(rigid) // 2])(faces).mean(axis=0)
-    left, right = face[_COLUMN[EYE_CORNERS]]
-    across, down = right - left, face[_COLUMN[_UNDER_NOSE]] - face[_COLUMN[_FOREHEAD]]
-    ahead = np.cross(across, down)
-    axes = np.stack([across, np.cross(ahead, across), ahead], axis=1)
-    return (face - (left + right) / 2) @ (axes / np.linalg.norm(axes, axis=0)) / np.linalg.norm(across)
-
-
 def _measures(faces: Array) -> Array:
     def mean(axis: int, *points: int) -> Array:
         return faces[:, _COLUMN[list(points)], axis].mean(axis=1)
 
     gap = mean(1, 87, 14, 317) - mean(1, 82, 13, 312)
-    top, bottom, chin, nose = mean(1, 37, 0, 267), mean(1, 84, 17, 314), mean(1, *_CHIN), mean(1, _UNDER_NOSE)
+    top, bottom, chin, nose = mean(1, 37, 0, 267), mean(1, 84, 17, 314), mean(1, *_CHIN), mean(1, UNDER_NOSE)
     width, pout = mean(0, 291, 308) - mean(0, 61, 78), mean(2, 0, 17) - mean(2, 61, 291)
     root = np.sqrt(np.maximum(gap, 0) + 0.01)  # stretches the last millimetres of a closure
     return np.stack([gap, root, width, bottom - top, chin - nose, top - nose, bottom - chin, pout], axis=1)
