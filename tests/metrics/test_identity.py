@@ -3,9 +3,10 @@ import pytest
 
 import tfgeval
 from tfgeval.errors import InputError, Unmeasurable
-from tfgeval.features.base import Frames
+from tfgeval.features.base import Frames, Timed
 from tfgeval.features.face.embedding import FIVE_POINTS, FaceEmbedding, aligned_face
 from tfgeval.features.face.mesh import FaceMeshes
+from tfgeval.features.timeline import FramePairs
 from tfgeval.media.clip import Clip
 from tfgeval.metrics.identity import measure, measure_drift
 from tfgeval.networks import dinov2
@@ -63,9 +64,9 @@ def arcface_vectors(weights, image, mesh):
     return FaceEmbedding("generated", "arcface").extract(runtime, frames, meshes).value
 
 
-def turned(degrees):
+def turned(degrees, rate=25):
     angle = np.radians(degrees)
-    return {"vector": np.column_stack([np.cos(angle), np.sin(angle)])}
+    return Timed(np.arange(len(angle)) / rate, np.column_stack([np.cos(angle), np.sin(angle)]))
 
 
 def test_the_crop_is_scikit_images(image, mesh):
@@ -109,21 +110,29 @@ def test_dinov2_is_transformers(runtime, need, image, mesh, tmp_path):
 
 
 def test_frames_meet_their_match_or_else_the_mean():
-    times = {"time": np.arange(3) / 25}
     real, made = turned([-30, np.nan, 30]), turned([30, 60, 90])
-    pairing = {**times, "reference": np.arange(3), "generated": np.arange(3)}
-    assert measure(real, made, times, pairing).value == pytest.approx([0.5, 0.5])
-    assert measure(real, made, times, None).value == pytest.approx([0.75**0.5, 0.5, 0])
-    assert measure(turned([90]), made, times, None).value == pytest.approx([0.5, 0.75**0.5, 1])
+    pairing = FramePairs(made.time, np.arange(3), np.arange(3))
+    assert measure(real, made, pairing).value == pytest.approx([0.5, 0.5])
+    assert measure(real, made, None).value == pytest.approx([0.75**0.5, 0.5, 0])
+    assert measure(turned([90]), made, None).value == pytest.approx([0.5, 0.75**0.5, 1])
     with pytest.raises(Unmeasurable, match="no face was found in the reference"):
-        measure(turned([np.nan]), made, times, None)
+        measure(turned([np.nan]), made, None)
+
+
+def test_the_real_video_has_a_value_of_its_own_and_a_photo_has_none():
+    real = turned([-30, 0, 30])
+    assert measure(real, real, None).value == pytest.approx([0.75**0.5, 1, 0.75**0.5])
+    shifted = FramePairs(real.time[:2], np.array([0, 1]), np.array([2, 3]))
+    assert measure(real, real, shifted).mean() == pytest.approx(1)
+    with pytest.raises(Unmeasurable, match="against itself"):
+        measure(turned([0]), turned([0]), None)
 
 
 def test_a_steady_fade_of_0_4_drifts_by_three_quarters_of_it():
-    made = turned(np.degrees(np.arccos(np.linspace(1, 0.6, 101))))
-    assert measure_drift(turned([0]), made, {"time": np.arange(101) / 25}, None).mean() == pytest.approx(-0.3)
+    fade = np.degrees(np.arccos(np.linspace(1, 0.6, 101)))
+    assert measure_drift(turned([0]), turned(fade), None).mean() == pytest.approx(-0.3)
     with pytest.raises(Unmeasurable, match="too short"):
-        measure_drift(turned([0]), made, {"time": np.arange(101) / 60}, None)
+        measure_drift(turned([0]), turned(fade, 60), None)
 
 
 def test_a_photo_is_more_like_its_own_speaker(data, need, tmp_path):

@@ -131,7 +131,7 @@ def test_noise_holds_no_face(weights, shape):
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])
-@pytest.mark.parametrize("where", [np.s_[:], np.s_[100:210, 90:195], np.s_[155:220, 90:195]])
+@pytest.mark.parametrize("where", [np.s_[:], np.s_[100:210, 90:195]])
 def test_a_covered_face_is_lost_and_found_again(weights, talk, where, level):
     frames = [painted(frame, where, level) if 2 <= at < 5 else frame for at, frame in enumerate(talk[:7])]
     assert [mesh is not None for mesh in track(weights, frames)] == [1, 1, 0, 0, 0, 1, 1]

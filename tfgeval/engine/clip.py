@@ -67,10 +67,14 @@ def score_clip(
         resolver = Resolver(pair)
         verdict = review(pair, extract)
         resolver.apply(verdict)
-        resolver.stream(groups, batch_size, progress)
+        noticing = resolver.noticing(groups)
+        resolver.stream([*groups, *zip(noticing)], batch_size, progress)
     except Unreadable as error:
         return ScoredClip.unreadable(item.name, str(error))
     scored = ScoredClip(item.name, pair.notices, _about(pair, verdict))
+    for feature in noticing:
+        if not isinstance(value := resolver.value(feature), Missing):
+            scored.notices += [one.model_copy(update={"clip": item.name}) for one in feature.notices(value)]
     for metric in metrics:
         scored.measured[metric.name] = _measure(metric, metric.inputs, resolver)
         if metric.beside_reference and REFERENCE in pair.clips:

@@ -78,6 +78,11 @@ class Resolver:
                 self._gather(group, found)
         return list(found)
 
+    def noticing(self, groups: Iterable[Sequence[Feature]]) -> list[Feature]:
+        """Of the features behind the groups that can have a value, those that may give notices."""
+        wanted = [feature for group in groups if not self._absent(group) for feature in group]
+        return [f for f in graph.closure(wanted, self._options) if type(f).notices is not Feature.notices]
+
     def stream(
         self, groups: Iterable[Sequence[Feature]], batch_size: int | None, progress: Callable[[float], None]
     ) -> None:

@@ -24,6 +24,7 @@ from tfgeval.features.facts import REFERENCE as REFERENCE
 from tfgeval.features.facts import SAME_FRAMES, Fact, Missing, has_pictures
 from tfgeval.features.facts import Side as Side
 from tfgeval.networks.runtime import Runtime
+from tfgeval.notices import Notice
 from tfgeval.options import Options
 
 T = TypeVar("T")
@@ -81,6 +82,10 @@ class Feature(_Frozen, Generic[T]):
     def checksums(self) -> Mapping[str, str]:
         """Of any fitted tables that it reads from its package, by name."""
         return {}
+
+    def notices(self, value: T, /) -> Sequence[Notice]:
+        """What its value says of the clip. The result has them even where no metric could be measured."""
+        return ()
 
     def configured(self, options: Options) -> Self:
         """With its `Option` fields set."""

@@ -1,4 +1,4 @@
-"""The share of frames in which the generated face and its mouth show, among those in which the reference's do.
+"""The share of frames in which the generated face and its mouth show, of those in which the real ones do.
 
 Without a reference that matches frame by frame, it is the share of all frames. Landmark metrics skip
 faceless frames, which would reward a system's worst failures; this shows them.

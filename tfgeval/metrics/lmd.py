@@ -1,7 +1,7 @@
 """Lip landmark distance: centre each frame's lip points on their own mean, then take the mean distance.
 
-`lmd` uses FAN's 20 lip points, as ER-NeRF does; `lmd_mesh` the face mesh's 40. `lmd_face` takes the whole mesh.
-All three are in pixels.
+`lmd` uses FAN's 20 lip points, as ER-NeRF does; `lmd_mesh` the face mesh's 40. `lmd_face` takes the whole
+mesh. All three are in pixels.
 `lmd_mesh_norm` is in percent of the distance between the reference's outer eye corners.
 Frames in which either side shows no face are left out: read `face_coverage` beside them.
 """

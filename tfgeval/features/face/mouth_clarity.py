@@ -2,8 +2,8 @@
 
 Going down over real lips, the picture darkens where they meet and then brightens again. Skin, a mask or a
 smear has no such valley. Its depth is set against the mouth's brightness and against the same valley in the
-eyes, so that it depends little on skin tone, light and focus. Blur can fill the valley under a moustache, so a
-steep slope over the lips, or lips that the mesh finds apart, also count as a mouth.
+eyes, so that it depends little on skin tone, light and focus. Blur can fill the valley under a moustache, so
+a steep slope over the lips, or lips that the mesh finds apart, also count as a mouth.
 """
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""The head's pose in each frame, and the face with that pose taken out. Give these the meshes as displayed."""
+"""The head's pose in each frame, and the face with that pose taken out. Give meshes as displayed."""
 
 import numpy as np
 
