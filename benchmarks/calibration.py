@@ -5,7 +5,7 @@ from itertools import permutations
 
 import numpy as np
 
-from tests.results.made import noisy, result, series
+from tests.results.made import RATE, noisy, result, series
 from tfgeval.results.gate import gate
 from tfgeval.results.rules import Rule, Rules
 from tfgeval.results.tables.formats import Table, number, render
@@ -32,6 +32,16 @@ def coverage(lengths, link, clip_sd, trials):
     return 100 * held / trials
 
 
+def noisy_run(name, random, frames, clip_sd, metrics):
+    """The first metric has a row every second, as `sync_corr` does, and the others one for each frame."""
+    clips = {metric: noisy(random, frames, clip_sd=clip_sd) for metric in metrics}
+    clips[metrics[0]] = {
+        clip: series(values[::RATE], np.arange(0, len(values), RATE) / RATE)
+        for clip, values in clips[metrics[0]].items()
+    }
+    return result(name, **clips)
+
+
 def false_alarms(lengths, tolerances, sets):
     """Each ordered pair of four runs of one system, whose noise is 1 by frame and 0.5 by clip."""
     random, failed = np.random.default_rng(2), []
@@ -40,9 +50,7 @@ def false_alarms(lengths, tolerances, sets):
     for _ in range(sets):
         frames = lengths(random)
         clip_sd = 0.5 * (len(frames) > 1)
-        runs = [
-            result(run, **{name: noisy(random, frames, clip_sd=clip_sd) for name in names}) for run in "abcd"
-        ]
+        runs = [noisy_run(run, random, frames, clip_sd, names) for run in "abcd"]
         failed += [[not gate(*pair, one).passed for one in rules] for pair in permutations(runs, 2)]
     return 100 * np.mean(failed, axis=0)
 
@@ -55,7 +63,7 @@ def main(trials=1000):
         [
             name,
             *(number(coverage(lengths, *case, trials), 1) for case in cases),
-            *(number(share, 1) for share in false_alarms(lengths, tolerances, trials // 50)),
+            *(number(share, 1) for share in false_alarms(lengths, tolerances, trials // 25)),
         ]
         for name, lengths in LENGTHS.items()
     ]

@@ -222,9 +222,9 @@ def test_the_pytest_helper(tmp_path):
         assert_no_regression(result("new", m=shifted(AGAIN, -2)), old)
 
 
-@pytest.mark.parametrize(("seconds", "step"), [(21, 1), (21, 50), (10, 1)])
+@pytest.mark.parametrize(("seconds", "step"), [(21, 1), (21, 25), (21, 50), (10, 1)])
 def test_a_damaged_stretch_fails_with_its_seconds(seconds, step):
-    """A step of 50 frames gives the 2 s blocks of `sync_corr`."""
+    """Rows are frames, or blocks as those of `sync_corr` are."""
     time = np.arange(0, seconds * 25, step) / 25
     start, (before, after) = seconds * 3 // 8 * 2, (side["clip0"][::step] for side in pair([seconds * 25]))
     old = result("old", m={"c": series(before, time)})

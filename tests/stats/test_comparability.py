@@ -67,10 +67,10 @@ def test_an_end_that_all_leave_off_is_held_against_none_unless_little_is_left(fr
 
 
 @pytest.mark.parametrize("stored", [True, False])
-def test_a_short_sound_or_mesh_is_found_with_or_without_stored_lengths(stored):
+def test_a_short_mesh_sequence_is_found_with_or_without_stored_lengths(stored):
     runs = [result("a", m=BASE), result("b", m=cut(near(9), 30))]
     for clip in (clip for run in runs for clip in run.clips.values()):
-        clip.generated = Media(path="", digest="", seconds=clip.frames / 25 if stored else None)
+        clip.generated = Media(path="clip.npy", digest="", seconds=clip.frames / 25 if stored else None)
         clip.frames, clip.reference.seconds = 0, 3 if stored else None
     assert judged(*runs)[0] == "not comparable"
     assert not gate(runs[1], runs[0]).passed
@@ -238,3 +238,11 @@ def test_the_three_scores_lead_a_board(tmp_path):
     add([result("a", m=near(1), sync_score=BASE), result("b", m=BASE, sync_score=near(1))], tmp_path)
     (ranking,) = leaderboard(tmp_path).measured
     assert (list(ranking.about), ranking.rows[0].name) == (["sync_score", "m"], "b")
+
+
+def test_lips_are_not_held_to_a_real_clip_that_is_out_of_sync():
+    late = ["clip0", "clip1", "clip2"]
+    in_sync = {clip: values - 9 * (clip in late) for clip, values in near(1).items()}
+    runs = [result("a", psnr_mouth=BASE), result("b", psnr_mouth=in_sync)]
+    (found,) = compare([with_notice(run, "reference_out_of_sync", late) for run in runs]).contrasts
+    assert (found.verdict, found.clips) == ("better", 9)

@@ -10,7 +10,13 @@ from tfgeval.errors import InputError
 from tfgeval.notices import Notice
 from tfgeval.results.loading import ResultOrFile, described, load_named, metric_names
 from tfgeval.results.model import MetricResult, Result
-from tfgeval.results.remarks import input_remarks, size_remarks, telling_notices, unranked_remarks
+from tfgeval.results.remarks import (
+    input_remarks,
+    late_remarks,
+    size_remarks,
+    telling_notices,
+    unranked_remarks,
+)
 from tfgeval.results.systems import systems_of
 from tfgeval.stats.comparability import require_comparable
 from tfgeval.stats.coverage import coverage
@@ -64,7 +70,7 @@ def compare(
     unscored = [name for name in names if name not in scored]
     pairs = list(combinations(systems, 2)) if all_pairs else [(systems[0], other) for other in systems[1:]]
     scores = {name: standings(lineup) for name, lineup in scored.items()}
-    on_ranks = unranked_remarks(scores) + size_remarks(scores) if pairs else []
+    on_ranks = unranked_remarks(scores) + size_remarks(scores) + late_remarks(scored) if pairs else []
     return Comparison(
         systems=[system.name for system in systems],
         clips=clips,

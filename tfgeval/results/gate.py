@@ -16,7 +16,7 @@ from tfgeval.results.model import Result
 from tfgeval.results.regression import Watched, judge, on_own_values
 from tfgeval.results.rules import Rule, Rules
 from tfgeval.results.systems import systems_of
-from tfgeval.stats.comparability import paired, redefined, require_comparable, too_still
+from tfgeval.stats.comparability import late_clips, paired, redefined, require_comparable, too_still
 from tfgeval.stats.differences import NotComparable
 from tfgeval.stats.system import System
 from tfgeval.wording import counted
@@ -145,7 +145,8 @@ class _Pair:
         allowed = rule.allowance(about, found.before) + found.doubts[0]
         real = {name: clip.reference_metrics for name, clip in self.old.clips.items()}
         targets = {name: values[metric] for name, values in real.items() if metric in values}
-        return Watched(metric, found, any_change, allowed, own or found, targets)
+        late = bool(late_clips(metric, self.first))
+        return Watched(metric, found, any_change, allowed, own or found, targets, late)
 
     def _coverage(self, metric: str) -> Iterator[Check]:
         if lost := unmeasured_clips(metric, self.old, self.new, self.lost_frames):

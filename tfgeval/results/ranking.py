@@ -13,7 +13,7 @@ from tfgeval.results.board import Entry, require_rankable
 from tfgeval.results.compare import contrasts
 from tfgeval.results.loading import metric_names
 from tfgeval.results.model import MetricResult
-from tfgeval.results.remarks import input_remarks, size_remarks, unranked_remarks
+from tfgeval.results.remarks import input_remarks, late_remarks, size_remarks, unranked_remarks
 from tfgeval.results.tables.prominence import SCORES
 from tfgeval.stats.lineup import Lineup, lineups
 from tfgeval.stats.standings import Standing, standings
@@ -71,7 +71,8 @@ def _fits(entry: Entry, group: list[Entry]) -> bool:
 
 def _ranking(entries: Sequence[Entry], metrics: Sequence[str]) -> Ranking:
     systems = [entry.system() for entry in entries]
-    placings = {name: _placings(lineup) for name, lineup in lineups(metrics, systems).items()}
+    scored = lineups(metrics, systems)
+    placings = {name: _placings(lineup) for name, lineup in scored.items()}
     rows = [
         RankedSystem(
             **entry.model_dump(include={"name", "note", "real", "coverage", "notices"}),
@@ -89,7 +90,10 @@ def _ranking(entries: Sequence[Entry], metrics: Sequence[str]) -> Ranking:
         dataset=entries[0].dataset,
         clips=len(entries[0].references),
         rows=sorted(rows, key=order),
-        notes=unranked_remarks(placings) + size_remarks(placings) + input_remarks(systems),
+        notes=unranked_remarks(placings)
+        + size_remarks(placings)
+        + late_remarks(scored)
+        + input_remarks(systems),
         about={name: next(e.metrics[name] for e in entries if name in e.metrics) for name in placings},
     )
 

@@ -34,6 +34,8 @@ class Watched:
     """For a pooled metric, on the clips' own values: its rows say little of a clip that strays far."""
     targets: Mapping[str, float]
     """By clip, the real video's value."""
+    late: bool
+    """Whether it compares the lips with real ones that are out of sync."""
 
     @property
     def loss(self) -> float:
@@ -88,10 +90,13 @@ def _check(step: Watched, finding: Finding) -> Check:
 def _towards_the_sound(step: Watched, watched: Mapping[str, Watched]) -> Finding | None:
     """A system that leaves a late reference's timing for that of the sound has improved."""
     offset = watched.get("av_offset")
-    if step.metric != "av_offset_change" or step.any_change or offset is None:
+    if offset is None or step.loss <= step.allowed:
         return None
-    excused = step.loss > step.allowed and -offset.loss > step.loss / 2
-    return ("passed", "further from the real video's timing, but nearer the sound's", {}) if excused else None
+    if step.metric == "av_offset_change" and not step.any_change and -offset.loss > step.loss / 2:
+        return "passed", "further from the real video's timing, but nearer the sound's", {}
+    if step.late and -offset.loss > offset.allowed:
+        return "unclear", f"{_overall(step)}, as it now keeps to the sound and the real video does not", {}
+    return None
 
 
 def _finding(step: Watched, clear: bool, tests: int) -> Finding:

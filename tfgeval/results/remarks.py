@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from tfgeval.notices import Notice
 from tfgeval.stats.comparability import COPY, NO_BETTER_SIDE
 from tfgeval.stats.coverage import LEAST, coverage
+from tfgeval.stats.lineup import Lineup
 from tfgeval.stats.standings import Standing
 from tfgeval.stats.system import System
 from tfgeval.wording import counted, listing, percent
@@ -57,6 +58,14 @@ def unranked_remarks(by_metric: Mapping[str, Mapping[str, Standing]]) -> list[st
     for (name, why), own in metrics.items():
         named.setdefault(("" if len(own) == scored[name] else f" on {listing(own, 8)}", why), []).append(name)
     return [f"Not ranked{where}: {', '.join(names)} ({why})." for (where, why), names in named.items()]
+
+
+def late_remarks(lineups: Mapping[str, Lineup]) -> list[str]:
+    tested = {name: lineup.late for name, lineup in lineups.items() if lineup.late and lineup.ranked}
+    clips = listing(sorted(set().union(*tested.values())))
+    return [f"{listing(tested, 8)}: tests leave out {clips}, where the real video is out of sync."] * bool(
+        tested
+    )
 
 
 def size_remarks(by_metric: Mapping[str, Mapping[str, Standing]]) -> list[str]:

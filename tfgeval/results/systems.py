@@ -52,7 +52,9 @@ def _extent(result: Result, name: str) -> Extent:
     clip = result.clips[name]
     in_step = result.task in _SAME_SPEECH and clip.reference and clip.reference.frames != 1
     due = _seconds(clip.reference) if in_step else clip.sound_seconds
-    return Extent(frames=clip.frames, seconds=_seconds(clip.generated) or _rows_end(result, name), due=due)
+    return Extent(
+        frames=clip.frames, seconds=_seconds(clip.generated) or _mesh_seconds(result, name), due=due
+    )
 
 
 def _seconds(media: Media | None) -> float | None:
@@ -61,7 +63,9 @@ def _seconds(media: Media | None) -> float | None:
     return media.seconds or (media.frames / media.rate if media.frames and media.rate else None)
 
 
-def _rows_end(result: Result, name: str) -> float | None:
-    """Release 0.1.0 stored no length for sounds and meshes."""
-    ends = [rows[name].time[-1] for rows in result.rows.values() if name in rows]
-    return None if result.clips[name].frames else max(ends, default=None) or None
+def _mesh_seconds(result: Result, name: str) -> float | None:
+    """Release 0.1.0 stored no length for a mesh sequence, but its rows end where it does."""
+    generated = result.clips[name].generated
+    if generated is None or not generated.path.lower().endswith(".npy"):
+        return None
+    return max((rows[name].time[-1] for rows in result.rows.values() if name in rows), default=0) or None

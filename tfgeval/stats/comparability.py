@@ -11,7 +11,6 @@ from dataclasses import replace
 
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
-from tfgeval.stats.coverage import LEAST
 from tfgeval.stats.differences import Difference, NotComparable, between, common_rows
 from tfgeval.stats.score import Score
 from tfgeval.stats.system import System
@@ -29,6 +28,10 @@ STILL_SHARE = 0.25
 """Of the real video's motion."""
 USUAL_SYNC_CORR = 0.5
 _WON_BY_SHUT_LIPS = ("bilabial_closure", "silence_opening")
+_FOLLOW_THE_REAL_LIPS = (
+    *("av_offset_change", "lmd", "lmd_mesh", "lmd_mesh_norm", "psnr_mouth", "ssim_mouth"),
+    *("coarticulation", "coarticulation_chord", "coarticulation_within", "coarticulation_across"),
+)
 
 
 def require_comparable(systems: Sequence[System], metrics: Iterable[str], way_out: str = "") -> None:
@@ -111,13 +114,15 @@ def is_copy(system: System) -> bool:
     return system.real or 2 * Counter(grave_clips(system).values())[COPY] > len(system.extents)
 
 
-def follows_a_late_reference(metric: str, system: System) -> bool:
-    """Whether the metric would punish a system for keeping to the sound where the real video does not."""
-    if metric != "av_offset_change":
-        return False
+def late_clips(metric: str, system: System) -> set[str]:
+    """Where the metric would punish keeping to the sound, because the real clip is itself out of sync."""
+    if metric not in _FOLLOW_THE_REAL_LIPS:
+        return set()
     real = system.scores["av_offset"].reference if "av_offset" in system.scores else None
-    clips = {notice.clip for notice in system.notices if notice.code == "reference_out_of_sync"}
-    return abs(real or 0) > OUT_OF_SYNC_MS or None in clips or len(clips) > (1 - LEAST) * len(system.extents)
+    named = {notice.clip for notice in system.notices if notice.code == "reference_out_of_sync"}
+    if None in named or (not named and abs(real or 0) > OUT_OF_SYNC_MS):
+        return set(system.extents)
+    return {clip for clip in named if clip}
 
 
 def too_still(metric: str, system: System) -> str | None:

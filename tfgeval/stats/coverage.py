@@ -43,6 +43,7 @@ class Coverage:
         self._extents = [[system.extents.get(clip) for clip in self._clips] for system in systems]
         self.held = np.array([[extent is not None for extent in row] for row in self._extents], bool)
         self._frames = np.array([[extent.frames if extent else 0 for extent in row] for row in self._extents])
+        self._timed = all(extent.seconds for system in systems for extent in system.extents.values())
         lengths = self._lengths()
         self.weights = self._full_lengths(lengths)
         self.cut = np.where(self.held, 1 - np.minimum(lengths / self.weights, 1), 0)
@@ -51,8 +52,9 @@ class Coverage:
     def delivered(self, system: System) -> float:
         """The share of its clips' full length. An end that all systems leave off is held against none."""
         index = self._systems.index(system)
-        seconds = [extent.seconds or np.inf for extent in system.extents.values()]
-        own = _within_clips(system) if seconds and np.mean(seconds) < FEWEST_SECONDS else 1.0
+        seconds = sum(extent.seconds or 0 for extent in system.extents.values())
+        by_rivals = self._timed and seconds >= FEWEST_SECONDS * len(system.extents)
+        own = 1.0 if by_rivals else _within_clips(system)
         return min(own, 1 - self.share(self.cut[index], self.held[index]))
 
     def share(self, parts: Array, among: Array) -> float:
@@ -81,7 +83,7 @@ class Coverage:
 
     def _lengths(self) -> Array:
         """In seconds, or in frames where a system does not give its seconds."""
-        if all(extent is None or extent.seconds for row in self._extents for extent in row):
+        if self._timed:
             return np.array([[_counted_seconds(one) if one else 0 for one in row] for row in self._extents])
         return np.where(self._frames.all(axis=0, where=self.held), self._frames, self.held).astype(float)
 

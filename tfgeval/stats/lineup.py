@@ -14,9 +14,9 @@ from tfgeval.stats.comparability import (
     COPY,
     GRAVE,
     NO_BETTER_SIDE,
-    follows_a_late_reference,
     grave_clips,
     is_copy,
+    late_clips,
     paired,
     too_still,
 )
@@ -39,6 +39,9 @@ class Lineup:
         holders = [system for system in systems if system.has_value(metric)]
         self._short = {one: why for one in holders if (why := self._too_short(one))}
         self._grave = self._grave_clips()
+        self.late = {clip for system in holders for clip in late_clips(metric, system)}
+        """The clips that no test may use."""
+        self._mostly_late = 2 * len(self.late) > len(systems[0].numbering)
         doubtful = {one: why for one in holders if (why := self._too_grave(one) or too_still(metric, one))}
         self._suspects = doubtful | self._short
         sound = [one for one in holders if one not in self._suspects and not one.real]
@@ -75,7 +78,8 @@ class Lineup:
             if system in self._short:
                 raise NotComparable(f"{system.name} gets no verdict, as {self._short[system]}")
         spoilt = [self._grave[system] for system in (first, second) if system not in self._suspects]
-        found = paired(self.metric, first, second, ~np.any(spoilt, axis=0) if spoilt else None)
+        late = np.isin(first.numbering, [] if self._mostly_late else list(self.late))
+        found = paired(self.metric, first, second, ~np.any([late, *spoilt], axis=0))
         doubts = found.doubts[0] + self.doubt(first), found.doubts[1] + self.doubt(second)
         return replace(found, doubts=doubts, withheld=self._withheld(found, first, second))
 
@@ -83,7 +87,7 @@ class Lineup:
         leader = first if (found.loss or 0) > 0 else second
         if found.loss and leader in self._suspects:
             return f"{leader.name} cannot be called better, as {self._suspects[leader]}"
-        if found.loss is not None and follows_a_late_reference(self.metric, leader):
+        if found.loss is not None and self._mostly_late:
             return self._no_order()
         if found.doubts[0] >= abs(found.change) > 0:
             return "the counts of frames differ, and that alone can move it so far"
@@ -92,9 +96,7 @@ class Lineup:
     def _no_order(self) -> str | None:
         if self.about.badness(0) is None:
             return NO_BETTER_SIDE if self.about.direction == "none" else "no real video sets its target"
-        if any(follows_a_late_reference(self.metric, system) for system in self.systems):
-            return "the real video is itself out of sync"
-        return None
+        return "the real video is itself out of sync" if self._mostly_late else None
 
     def _too_short(self, system: System) -> str | None:
         share = self._coverage.delivered(system)

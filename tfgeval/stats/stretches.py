@@ -22,7 +22,7 @@ FEWEST_INSIDE, FEWEST_OUTSIDE = 2, 3
 TOLERANCES = 3
 """What a stretch must lose, in tolerances."""
 QUIET, PLAIN = 2, 6
-"""Rows of a whole block each are too few to pass a test. Where they repeat the baseline's to within `QUIET`
+"""Bins of a whole block each are too few to pass a test. Where they repeat the baseline's to within `QUIET`
 tolerances, a step of `PLAIN` times that scatter needs none.
 """
 
@@ -122,13 +122,13 @@ def _binned(before: Sample, after: Sample) -> Iterator[_Bins]:
     for (name, old), (_, new) in zip(before.by_clip(), after.by_clip(), strict=True):
         if len(old.time) < FEWEST_INSIDE + FEWEST_OUTSIDE:
             continue
-        width = max(BIN_SECONDS, old.time.max() / MOST_BINS)
+        coarse = np.median(np.diff(old.time)) > BIN_SECONDS - 1e-3
+        width = max(BLOCK_SECONDS if coarse else BIN_SECONDS, old.time.max() / MOST_BINS)
         numbers = [(side.time // width).astype(int) for side in (old, new)]
         common, *places = np.intersect1d(*map(np.unique, numbers), return_indices=True)
         if len(common) >= FEWEST_INSIDE + FEWEST_OUTSIDE:
-            length = max(width, min(float(np.median(np.diff(old.time))), BLOCK_SECONDS))
             means = old.pooled(numbers[0])[0][places[0]], new.pooled(numbers[1])[0][places[1]]
-            yield _Bins(name, common * width, length, *means)
+            yield _Bins(name, common * width, width, *means)
 
 
 def _losses(about: Score, bins: _Bins) -> Array:
