@@ -108,6 +108,7 @@ def test_questions_stay_apart_and_gaps_and_repeats_are_noticed(table):
         (COUNTS, "c,x,y,3,", "votes_b is ''"),
         ("clip,system_a,system_b,votes_a", "c,x,y,3", "no column votes_b"),
         ("Timestamp,Q1,Q2", "1,3,4", "--key"),
+        ("Timestamp,Video 1,Video 2", "1,3,4", "--key"),
         ("Timestamp,x_ann,x_bob,y_ann,y_bob", "1,3,4,3,4", "the system could be 'x' or 'ann'"),
     ],
 )

@@ -100,7 +100,7 @@ def _system_and_clip(videos: Collection[str], systems: Collection[str], path: Pa
     """The way of cutting the names in two that makes the fullest grid of systems and clips."""
     grids = [_grid(videos, separator, at) for separator, at in product(_SEPARATORS, (0, -1))]
     grid = max(grids, key=lambda grid: (len(grid), -sum(map(len, _sides(grid)))))
-    if not grid:
+    if not grid or _is_numbering(*_sides(grid)):
         raise InputError(
             f"{path} has no column clip, and its headings name no systems and clips. Head each column "
             "like ours/clip1, or pass --key with the study's key or a table of column, clip and system."
@@ -132,6 +132,11 @@ def _grid(videos: Collection[str], separator: str, at: int) -> dict[str, tuple[s
 
 def _sides(grid: Mapping[str, tuple[str, str]]) -> tuple[set[str], set[str]]:
     return {first for first, _ in grid.values()}, {second for _, second in grid.values()}
+
+
+def _is_numbering(firsts: set[str], seconds: set[str]) -> bool:
+    """Such as Video 1, Video 2 and so on."""
+    return len(firsts) == 1 and all(map(str.isdigit, seconds))
 
 
 def _systems_come_first(

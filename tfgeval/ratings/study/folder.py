@@ -1,7 +1,8 @@
 """From runs to the folder that raters get, and its key."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from importlib.resources import files
 from pathlib import Path
@@ -10,6 +11,7 @@ from tempfile import TemporaryDirectory
 
 from tfgeval.errors import InputError, unknown
 from tfgeval.files import digest_of, write_text
+from tfgeval.outputs import require_writable
 from tfgeval.progress import Progress, unheard
 from tfgeval.ratings.study.design import Design, Trial, raters_per_round, schedules
 from tfgeval.ratings.study.key import Key, Kind, Video
@@ -55,7 +57,7 @@ def write_study(
     settings: Settings,
     progress: Progress = unheard,
 ) -> Written:
-    """`runs` are by system. The folder appears only once it is whole."""
+    """`runs` are by system. The folder stays empty until the study is whole."""
     _require_free(folder, key_path)
     runs = _with_single_clips_matched(runs)
     asked, random, notes = questions(settings.kind, settings.questions), Random(settings.seed), list[str]()
@@ -71,27 +73,18 @@ def write_study(
         for clip in design.clips
     }
     planned = schedules(design, random)
-    key = _key(planned, settings.kind, asked, random)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(prefix=".partial-", dir=folder.parent) as scratch:
-        made = Path(scratch) / "study"
+    contents = [version.clip.digest for version in versions.values()]
+    key = _key(planned, settings.kind, asked, contents, random)
+    with _filling(folder) as made:
+        _write_videos(made / "videos", key, versions, encodings, progress)
         _write_page(made, key, planned)
-        # In the order of their names, so that the files' times tell nothing.
-        for done, (name, video) in enumerate(key.videos.items()):
-            progress("Encoding", done, len(key.videos))
-            words = f"Attention check\nAnswer {video.expected} to\nevery question" if video.expected else ""
-            path = made / "videos" / f"{name}.mp4"
-            encode(versions[video.system, video.clip], encodings[video.clip], path, words)
         write_text(key_path, key.model_dump_json(indent=1) + "\n")
-        if folder.exists():
-            folder.rmdir()
-        made.rename(folder)
     watching = sum(encodings[video.clip].seconds for trial in planned[0] for video in trial)
     return Written(design, len(planned[0]), watching, raters_per_round(design), notes)
 
 
 def _require_free(folder: Path, key: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or folder.is_symlink() or any(folder.iterdir())):
+    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} is not a new or empty folder. Choose another with -o.")
     if key.suffix.lower() != ".json":
         raise InputError(f"The key {key} must end in .json. Choose another name with --key.")
@@ -99,6 +92,8 @@ def _require_free(folder: Path, key: Path) -> None:
         raise InputError(f"The key {key} would go to the raters with {folder}. Put it outside that folder.")
     if key.exists():
         raise InputError(f"{key} exists, and its study's answers need it. Move it, or choose another --key.")
+    require_writable(folder)
+    require_writable(key)
 
 
 def _with_single_clips_matched(runs: Mapping[str, Run]) -> Mapping[str, Run]:
@@ -151,11 +146,43 @@ def _encoding(versions: Sequence[Version], most_seconds: float, notes: list[str]
     return common_encoding(versions, seconds)
 
 
-def _key(planned: Sequence[Sequence[Trial]], kind: Kind, asked: dict[str, str], random: Random) -> Key:
+def _key(
+    planned: Sequence[Sequence[Trial]],
+    kind: Kind,
+    asked: dict[str, str],
+    contents: Sequence[str],
+    random: Random,
+) -> Key:
+    """The study's name changes with all that it shows, even under one seed."""
     shown = dict.fromkeys(video for schedule in planned for trial in schedule for video in trial)
     videos = dict(sorted(("".join(random.choices(_LETTERS, k=12)), video) for video in shown))
-    study = "".join(Random(digest_of(kind, asked, videos)).choices(_LETTERS, k=8))
+    study = "".join(Random(digest_of(kind, asked, videos, contents)).choices(_LETTERS, k=8))
     return Key(study=study, kind=kind, questions=asked, videos=videos)
+
+
+@contextmanager
+def _filling(folder: Path) -> Iterator[Path]:
+    """A scratch folder whose files move to `folder` on success."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(prefix=".partial-", dir=folder) as scratch:
+        yield Path(scratch)
+        for made in list(Path(scratch).iterdir()):
+            made.rename(folder / made.name)
+
+
+def _write_videos(
+    folder: Path,
+    key: Key,
+    versions: Mapping[tuple[str, str], Version],
+    encodings: Mapping[str, Encoding],
+    progress: Progress,
+) -> None:
+    """In the order of their names, so that the files' times tell nothing."""
+    progress("Encoding", 0, len(key.videos))
+    for done, (name, video) in enumerate(key.videos.items(), 1):
+        words = f"Attention check\nAnswer {video.expected} to\nevery question" if video.expected else ""
+        encode(versions[video.system, video.clip], encodings[video.clip], folder / f"{name}.mp4", words)
+        progress("Encoding", done, len(key.videos))
 
 
 def _write_page(folder: Path, key: Key, planned: Sequence[Sequence[Trial]]) -> None:

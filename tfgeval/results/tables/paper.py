@@ -51,15 +51,14 @@ def paper_table(
     real = [row for row in rows if row.real] or _row_of_references(results, comparison)
     systems = [row for row in rows if not row.real]
     footnotes = _footnotes(comparison, len(systems)) + (interval_notes(comparison) if intervals else [])
+    on_ranks = unranked_remarks(comparison.scores) + size_remarks(comparison.scores)
     return PaperTable(
         clips=len(comparison.clips),
         labels=_labels(comparison.about),
         signatures={name: about.signature for name, about in comparison.about.items()},
         rows=real + systems,
         footnotes=footnotes,
-        warnings=[
-            note for note in comparison.notes if not note.startswith("Not ranked") and note not in footnotes
-        ],
+        warnings=[note for note in comparison.notes if note not in on_ranks],
         about=comparison.about,
     )
 
