@@ -246,3 +246,10 @@ def test_lips_are_not_held_to_a_real_clip_that_is_out_of_sync():
     runs = [result("a", psnr_mouth=BASE), result("b", psnr_mouth=in_sync)]
     (found,) = compare([with_notice(run, "reference_out_of_sync", late) for run in runs]).contrasts
     assert (found.verdict, found.clips) == ("better", 9)
+
+
+@pytest.mark.parametrize(("real", "verdict"), [(20, "no clear difference"), (34, "better"), (None, "better")])
+def test_identity_beyond_the_real_videos_earns_nothing(real, verdict):
+    about = {"m": {"aspect": "identity", "reference": real}}
+    found, standing = judged(result("a", about, m=BASE), result("b", about, m=near(9)))
+    assert (found, standing.podium) == (verdict, 1 if verdict == "better" else None)

@@ -15,7 +15,7 @@ from tfgeval.stats.score import Score
 from tfgeval.stats.series import Estimate, Series, Stored
 
 FORMAT = 1
-_ONCE_LOWER = ("lip_jitter", "silence_motion")
+_ONCE_LOWER = ("lip_jitter", "silence_motion", "silence_opening")
 
 
 class MetricResult(Score):

@@ -55,8 +55,10 @@ class Difference:
 
     @property
     def crosses(self) -> bool:
-        """Whether the two lie on either side of the metric's target."""
-        target = self.about.target
+        """Whether the two lie on either side of the metric's target, or one lies past its ceiling."""
+        target, ceiling = self.about.target, self.about.ceiling
+        if ceiling is not None:
+            return max(self.before, self.after) > ceiling
         return target is not None and (self.before - target) * (self.after - target) < 0
 
     @property

@@ -31,6 +31,11 @@ class Score(Estimate):
         return {"zero": 0.0, "reference": self.reference}.get(self.direction)
 
     @property
+    def ceiling(self) -> float | None:
+        """A face that is more like the person than the real video is has only moved less."""
+        return self.reference if (self.aspect, self.direction) == ("identity", "higher") else None
+
+    @property
     def by_size(self) -> bool:
         """A signed offset is judged by each clip's size, so that early and late clips do not cancel."""
         return self.direction == "zero" and self.unit == "ms"
@@ -42,6 +47,8 @@ class Score(Estimate):
 
     def badness(self, value: Values) -> Values | None:
         """A number that is lower for better values. None where no side is known to be better."""
+        if self.ceiling is not None:
+            return (self.ceiling - value + abs(self.ceiling - value)) / 2
         if self.direction in ("higher", "lower"):
             return -value if self.direction == "higher" else value
         return None if self.target is None else abs(value - self.target)
