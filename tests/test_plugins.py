@@ -1,6 +1,7 @@
 """Outside metrics: the example package, installed and used through the command, and metrics as objects."""
 
 import ast
+import hashlib
 import json
 import os
 import shutil
@@ -134,6 +135,29 @@ def test_a_metric_that_fails_is_named_and_stops_no_other(runs):
     assert "test_faulty failed with ZeroDivisionError" in broken[0].reason
     assert "must return Rows" in broken[1].reason
     assert "bad_pool failed with KeyError" in broken[2].reason
+
+
+class Scaled(Level):
+    id = "test_scaled"
+
+    def weights(self):
+        return ("gain",)
+
+    def extract(self, runtime, frames):
+        gain = float(runtime.weights.path("gain").read_text())
+        return tfgeval.Timed(frames.time, np.full(len(frames.time), gain))
+
+
+def test_a_metric_brings_its_own_weights_to_workers(runs, tmp_path, monkeypatch):
+    monkeypatch.setenv("TFGEVAL_MODELS", str(tmp_path))
+    checksum = hashlib.sha256(b"3").hexdigest()
+    metric = level(Scaled("generated"), weights={"gain": tfgeval.WeightsFile("gain.txt", checksum)})
+    assert "gain.txt" in tfgeval.score(runs / "plain", metrics=metric).metrics["level"].reason
+    (tmp_path / "gain.txt").write_text("3")
+    found = tfgeval.score(runs / "plain", metrics=metric, jobs=2).metrics["level"]
+    assert (found.value, found.signature[-15:]) == (3, f"gain={checksum[:10]}")
+    (mine := tmp_path / "mine.txt").write_text("5")
+    assert tfgeval.score(runs / "plain", metrics=metric, weights={"gain": mine}).metrics["level"].value == 5
 
 
 class Nameless(tfgeval.FrameFeature[tfgeval.Timed]):

@@ -10,7 +10,7 @@ from tfgeval.engine.assemble import assemble
 from tfgeval.engine.fetch import with_weights
 from tfgeval.engine.graph import signature
 from tfgeval.engine.kept import KeptClips
-from tfgeval.engine.plan import Plan, make_plan
+from tfgeval.engine.plan import Plan, make_plan, own_weights
 from tfgeval.engine.run import Engine
 from tfgeval.errors import InputError
 from tfgeval.media.tensors import ValueRange, checked_range
@@ -163,7 +163,7 @@ class Evaluator:
         self._folder = TemporaryDirectory(prefix="tfgeval-")
         self._cache_bytes = cache_bytes() if cache else OWN_CACHE_BYTES
         store = Store(cache_folder().absolute() if cache else Path(self._folder.name))
-        self._engine = Engine(Weights(weights), store, device, batch_size)
+        self._engine = Engine(Weights(weights, entries=own_weights([self._asked])), store, device, batch_size)
 
     def _trim(self) -> None:
         if self._engine.store.grown:

@@ -10,7 +10,7 @@ from typing import Any
 
 from tfgeval.engine.assemble import assemble
 from tfgeval.engine.fetch import with_weights
-from tfgeval.engine.plan import Plan, make_plan
+from tfgeval.engine.plan import Plan, make_plan, own_weights
 from tfgeval.engine.run import Engine
 from tfgeval.errors import InputError
 from tfgeval.media.likeness import Voiceprints
@@ -75,7 +75,8 @@ def score_runs(
     chosen = None if metrics is None else choose(metrics)
     with _store(cache) as store:
         plans = [make_plan(_discover(run, ref, store), protocol, chosen, options) for run in runs]
-        with Engine(Weights(weights), store, device, batch_size, jobs, scheduler) as engine:
+        known = Weights(weights, entries=own_weights(plans))
+        with Engine(known, store, device, batch_size, jobs, scheduler) as engine:
             for plan in plans:
                 yield _result(with_weights(plan, engine.weights, progress), engine, progress)
 

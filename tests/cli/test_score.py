@@ -153,6 +153,7 @@ def test_the_shipped_protocols():
         *protocols["fast"].metrics,
         "lpips",
         "fid",
+        "fvd",
         "lse_c",
         "lse_d",
     }

@@ -16,8 +16,9 @@ from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, Frames
 from tfgeval.features.syncnet.cuts import CutFinder
 from tfgeval.features.syncnet.distances import SyncDistances
-from tfgeval.features.syncnet.tracks import LONGEST_STEP, Joiner, Placed, Retimer, Sighting, Steadier
+from tfgeval.features.syncnet.tracks import LONGEST_STEP, Joiner, Placed, Sighting, Steadier
 from tfgeval.features.syncnet.windows import LipWindows, SyncLips
+from tfgeval.features.timeline import Retimer
 from tfgeval.media.sound import to_pcm16
 from tfgeval.media.write import write_sound, write_video
 from tfgeval.metrics.catalogue import catalogue

@@ -14,6 +14,7 @@ from tfgeval.features.base import Feature, Maybe, option_fields
 from tfgeval.features.inputs import ClipInput
 from tfgeval.metrics.base import Metric
 from tfgeval.metrics.catalogue import Chosen, choose
+from tfgeval.networks.registry import WeightsFile
 from tfgeval.options import Options
 from tfgeval.protocol import DEFAULT, Protocol, load_protocol, stated_in_file
 from tfgeval.runs.model import Run
@@ -91,3 +92,8 @@ def _with_typed_metric_options(options: Options, features: Iterable[Feature]) ->
         except ValidationError as error:
             raise InputError(f"The metric option {name} is {value!r}. {error.errors()[0]['msg']}.") from error
     return options.model_copy(update={"metric_options": typed}) if typed else options
+
+
+def own_weights(plans: Iterable[Plan]) -> dict[str, WeightsFile]:
+    """The weights that outside metrics bring."""
+    return {name: file for plan in plans for metric in plan.metrics for name, file in metric.weights.items()}

@@ -117,8 +117,13 @@ class Resolver:
 
     def _absent(self, features: Iterable[Feature]) -> Missing | None:
         """What the clip lacks is named before what the machine lacks, since weights would not help."""
-        absent = [key for key in map(self.key, features) if isinstance(key, Missing)]
-        return max(absent, key=lambda missing: missing.lasting, default=None)
+        unavailable = None
+        for key in map(self.key, features):
+            if isinstance(key, Missing):
+                if key.lasting:
+                    return key
+                unavailable = unavailable or key
+        return unavailable
 
     def _arrays(self, feature: Feature) -> Arrays | Missing:
         if isinstance(key := self.key(feature), Missing):

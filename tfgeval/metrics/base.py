@@ -16,6 +16,7 @@ from tfgeval.arrays import Array
 from tfgeval.errors import InputError
 from tfgeval.features.base import Feature
 from tfgeval.figures import Figure
+from tfgeval.networks.registry import WeightsFile
 from tfgeval.notices import Notice
 
 Direction = Literal["higher", "lower", "zero", "reference", "none"]
@@ -92,6 +93,8 @@ class Metric:
     """From one clip's input values: `Rows`, or with `pool` a record. May raise `Unmeasurable`."""
     pool: Callable[[Mapping[str, Any]], Pooled] | None = None
     """For a metric that needs all clips at once. The mapping loads a clip's record on each access."""
+    weights: Mapping[str, WeightsFile] = field(default_factory=dict)
+    """For an outside metric: the files that its features load, by the names that they ask for."""
     additive: bool = True
     """Whether the mean over any subset of the rows is the metric on that subset."""
     per_run: bool = False

@@ -53,6 +53,10 @@ def clip_sets(reference: Timed, generated: Timed, pairing: FramePairs | None) ->
         return VectorSets(real, made, pairing.time, np.arange(len(real)))
     if len(reference.time) == 1 < len(generated.time):
         raise Unmeasurable("the reference is one photo, which has no distribution; pass real footage")
+    return unpaired_sets(reference, generated)
+
+
+def unpaired_sets(reference: Timed, generated: Timed) -> VectorSets:
     row = np.arange(len(reference.time)) * len(generated.time) // len(reference.time)
     return VectorSets(reference.value, generated.value, generated.time, row)
 

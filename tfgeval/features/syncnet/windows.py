@@ -10,7 +10,8 @@ import numpy as np
 from tfgeval.arrays import Array, Image
 from tfgeval.features.base import Extractor, FrameFeature, Frames, Option
 from tfgeval.features.syncnet.cuts import CutFinder
-from tfgeval.features.syncnet.tracks import Joiner, Placed, Retimer, Sighting, Steadier
+from tfgeval.features.syncnet.tracks import Joiner, Placed, Sighting, Steadier
+from tfgeval.features.timeline import Retimer
 from tfgeval.networks import s3fd, syncnet
 from tfgeval.networks.runtime import Runtime
 
