@@ -68,6 +68,10 @@ class Options(Typed):
         parse_panel(panel)
         return panel
 
+    @property
+    def task_stated(self) -> bool:
+        return "task" in self.model_fields_set
+
     def relative_to(self, folder: Path) -> dict[str, Any]:
         """The fields that were set, with the files that lie in `folder` found there."""
         given = self.model_dump(exclude_unset=True)

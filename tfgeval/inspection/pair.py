@@ -61,6 +61,11 @@ class OpenClip:
         return self.probe.tick or 1 / self.view.rate
 
     @property
+    def seconds(self) -> float:
+        """By the header, so only about."""
+        return self.probe.frames / (self.probe.rate or self.view.rate)
+
+    @property
     def size(self) -> tuple[int, int]:
         """Of the panel, before any resize."""
         _, count, down = self.view.panel or (1, 1, False)
@@ -109,9 +114,9 @@ def _with_square_pixels(opened: OpenClip) -> OpenClip:
 
 
 class ClipPair:
-    """Raises `Unreadable` where either side cannot be opened."""
+    """Raises `Unreadable` where either side cannot be opened. Without `choose_face`, none is sought."""
 
-    def __init__(self, item: Item, context: Context, store: Store) -> None:
+    def __init__(self, item: Item, context: Context, store: Store, choose_face: bool = True) -> None:
         self.item, self.context, self.store = item, context, store
         self.notices: list[Notice] = []
         options = context.options
@@ -127,7 +132,7 @@ class ClipPair:
             self.clips = {side: _with_square_pixels(opened) for side, opened in self.clips.items()}
         for opened in self.clips.values():
             self._report_gaps(opened.clip)
-        if all(map(context.runtime.weights.on_disk, faces.WEIGHTS)):
+        if choose_face and all(map(context.runtime.weights.on_disk, faces.WEIGHTS)):
             self._choose_faces()
 
     def pictured(self, side: Side) -> bool:

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 
 from tfgeval.arrays import Arrays
-from tfgeval.features.base import GENERATED, REFERENCE, Feature, Timed
+from tfgeval.features.base import GENERATED, REFERENCE, Feature
 from tfgeval.files import digest_of
-from tfgeval.inspection.pair import ClipPair, OpenClip
-from tfgeval.inspection.sounds import own_track, report_sounds, speech_of
+from tfgeval.inspection.pair import ClipPair
+from tfgeval.inspection.sounds import report_sounds, sounds_key
+from tfgeval.inspection.strips import Strip
+from tfgeval.inspection.task import ONE_SHOT, SELF_DRIVEN
 from tfgeval.inspection.thumbnails import Thumbnails
-from tfgeval.inspection.verdict import VERSION, Strip, Verdict, judge
+from tfgeval.inspection.verdict import VERSION, Verdict, judge
 
 Extract = Callable[[Sequence[Feature]], Sequence[Any]]
 """Gives the values of frame features, from the one pass that serves the metrics too."""
@@ -29,35 +31,30 @@ def review(pair: ClipPair, extract: Extract) -> Verdict:
     verdict = Verdict.model_validate_json(str(pair.store.fetch(_key(pair), judged)["json"]))
     for code, message in verdict.findings:
         pair.notice(code, message)
+    _report_other_task(pair, verdict.task)
     return verdict
 
 
-def _insisted(pair: ClipPair) -> bool:
-    return "task" in pair.context.options.model_fields_set
+def _report_other_task(pair: ClipPair, task: str | None) -> None:
+    options = pair.context.options
+    if task == ONE_SHOT and options.task == SELF_DRIVEN and not options.task_stated:
+        found = "does not move as its reference does, as from a one-shot system"
+    elif task == SELF_DRIVEN and options.task == ONE_SHOT:
+        found = "follows its reference's motion, as from a self-driven system"
+    else:
+        return
+    pair.notice("mixed_tasks", f"{pair.item.name} {found}, but the run is {options.task}. Score it apart.")
 
 
 def _key(pair: ClipPair) -> str:
     pictures = [opened.key for opened in pair.clips.values() if opened.has_picture]
-    sound = pair.item.reference_audio
-    heard = sound and sound.key, pair.context.options.sound_track
-    return digest_of(
-        "verdict", VERSION, pair.clocks.shift, pair.out_of_step, _insisted(pair), pictures, heard
-    )
+    options = pair.context.options
+    task = options.task, options.task_stated, pair.from_photo
+    return digest_of("verdict", VERSION, options.shift, task, pictures, sounds_key(pair))
 
 
 def _judge(pair: ClipPair, extract: Extract) -> Verdict:
     sides = [side for side in pair.clips if pair.pictured(side)]
-    thumbnails = extract([Thumbnails(side) for side in sides])
-    strips = {side: _strip(pair.clips[side], found) for side, found in zip(sides, thumbnails, strict=True)}
-    return judge(
-        strips[GENERATED],
-        strips.get(REFERENCE),
-        pair.clocks,
-        in_step=not pair.out_of_step,
-        speech=lambda: "same" if _insisted(pair) else speech_of(pair, own_track(pair, GENERATED)),
-    )
-
-
-def _strip(opened: OpenClip, thumbnails: Timed) -> Strip:
-    held = opened.clip.stills is None
-    return Strip(thumbnails.value, thumbnails.time, opened.tick, opened.aspect, held=held)
+    thumbnails = zip(sides, extract([Thumbnails(side) for side in sides]), strict=True)
+    strips = {side: Strip.of(pair.clips[side], found.value, found.time) for side, found in thumbnails}
+    return judge(pair, strips[GENERATED], strips.get(REFERENCE))

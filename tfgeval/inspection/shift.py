@@ -8,6 +8,7 @@ nothing, and pixels that fit at no shift (a repainted mouth) are outvoted.
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tfgeval.arrays import Array
 
@@ -16,8 +17,12 @@ FEWEST_FRAMES = 6
 REACH = 50
 """Frames searched on either side of each stretch. The first stretch is sought in the whole reference."""
 PIXELS = 512
-IN_STEP = 0.99
-"""A stretch that fits this well as it stands needs no search."""
+STRETCHES = 128
+"""Of the reference, compared at a time."""
+QUIET = 0.25
+"""Squared grey levels. A pixel that changes less than this counts for less."""
+IN_STEP = 0.75
+"""A stretch that fits this well as it stands, and no better a frame away, needs no search."""
 GOOD_FIT = 0.6
 CLEAR_GAIN = 0.6
 """A shift must leave at most this share of the misfit that there is without it."""
@@ -35,46 +40,50 @@ class Slip:
         return (self.offset, self.step) == (earlier.offset, earlier.step)
 
 
-def _changes(frames: Array) -> Array:
-    """Each pixel's course over the stretch (axis -2), centred and scaled towards unit length."""
-    centred = frames - frames.mean(axis=-2, keepdims=True)
-    return centred / np.sqrt((centred**2).sum(axis=-2, keepdims=True) + 0.25 * frames.shape[-2])
+def _misfits(made: Array, real: Array) -> Array:
+    """From 0 (the same changes) through 1 (unrelated), for each stretch of `real`: forwards, then backwards.
 
-
-def _misfits(made: Array, real: Array, starts: Array, step: int) -> Array:
-    """From 0 (the same changes) through 1 (unrelated), for the reference's stretch from each of `starts`."""
-    own, found = _changes(made), []
-    for some in np.array_split(starts, max(1, len(starts) // 256)):
-        theirs = _changes(real[some[:, None] + step * np.arange(len(made))].astype(np.float32))
-        gap = ((theirs - own) ** 2).sum(axis=1)
-        found.append(
-            np.sqrt(gap).sum(axis=1)
-            / (np.sqrt((theirs**2).sum(axis=1) + (own**2).sum(axis=0)).sum(axis=1) + 1e-6)
-        )
-    return np.concatenate(found) ** 2
+    Each pixel's course over a stretch is centred, and scaled towards unit length.
+    """
+    length = len(made)
+    own = made - made.mean(axis=0)
+    own /= np.sqrt((own**2).sum(axis=0) + QUIET * length)
+    own_size, found = (own**2).sum(axis=0), []
+    for first in range(0, len(real) - length + 1, STRETCHES):
+        part = real[first : first + STRETCHES + length - 1].astype(np.float32)
+        part -= part.mean(axis=0)
+        courses = sliding_window_view(part, length, axis=0).transpose(1, 0, 2)
+        sums = np.ascontiguousarray(courses) @ np.stack([own, own[::-1], np.ones_like(own)]).T
+        squares = sum(part[step : len(part) - length + 1 + step] ** 2 for step in range(length))
+        power = np.maximum(squares - sums[..., 2].T ** 2 / length, 0)
+        sizes = power / (power + QUIET * length) + own_size
+        gaps = sizes - 2 * sums[..., :2].T / np.sqrt(power + QUIET * length)
+        found.append(np.sqrt(np.maximum(gaps, 0)).sum(axis=2) / (np.sqrt(sizes).sum(axis=1) + 1e-6))
+    return np.concatenate(found, axis=1) ** 2
 
 
 def _best(made: Array, real: Array, start: int, everywhere: bool) -> tuple[Slip | None, bool]:
     """The stretch's slip if it clearly has one, and whether it moves with the reference at all."""
     length, last = len(made), len(real) - len(made)
-    lively = np.argsort(made.std(axis=0))[-PIXELS:]
-    made = made[:, lively].astype(np.float32)
-    if made.std(axis=0).max() < 0.5:
+    made = made.astype(np.float32)
+    lively = np.argsort(spread := made.std(axis=0))[-PIXELS:]
+    if spread.max() < 0.5:
         return None, False
-    plain = (
-        _misfits(made, real[start : start + length, lively], np.array([0]), 1)[0] if start <= last else 1.0
-    )
-    if plain < 1 - IN_STEP:
+
+    def misfits(first: int, final: int) -> Array:
+        return _misfits(made[:, lively], real[first : final + length][:, lively])
+
+    close = misfits(max(0, start - 1), min(last, start + 1))[0]
+    plain = close[min(start, 1)]
+    if plain < 1 - IN_STEP and plain == close.min():
         return None, True
-    near = np.arange(max(0, start - REACH), min(last, start + REACH) + 1)
-    starts = np.arange(last + 1) if everywhere else np.union1d(near, np.arange(min(REACH, last) + 1))
-    rows = np.unique(starts[:, None] + np.arange(length))
-    part, places = real[rows][:, lively], np.searchsorted(rows, starts)
-    misfits = np.stack([_misfits(made, part, places, 1), _misfits(made, part, places + length - 1, -1)])
-    backwards, place = np.unravel_index(np.argmin(misfits), misfits.shape)
-    if misfits[backwards, place] > min(1 - GOOD_FIT, CLEAR_GAIN * plain):
+    near = max(0, start - REACH), min(last, start + REACH)
+    spans = [(0, last)] if everywhere else [(0, min(REACH, last)), near]
+    found = np.concatenate([misfits(*span) for span in spans], axis=1)
+    backwards, place = np.unravel_index(np.argmin(found), found.shape)
+    if found[backwards, place] > min(1 - GOOD_FIT, CLEAR_GAIN * plain):
         return None, bool(plain < 1 - GOOD_FIT)
-    first = int(starts[place])
+    first = int(np.concatenate([np.arange(low, high + 1) for low, high in spans])[place])
     return Slip(start, first + length - 1 + start, -1) if backwards else Slip(start, first - start), True
 
 

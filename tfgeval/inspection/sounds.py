@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tfgeval.features.base import GENERATED, REFERENCE, Side
 from tfgeval.inspection.pair import ClipPair
-from tfgeval.media.likeness import Speech, Voiceprints, compare_speech
+from tfgeval.media.likeness import SHORTEST_SECONDS, Speech, Voiceprints, compare_speech
 from tfgeval.media.memory import ArrayClip
 from tfgeval.media.sound import track_number
 from tfgeval.runs.model import SoundFile
@@ -40,10 +40,18 @@ def _as_asked(pair: ClipPair, sound: SoundFile | None) -> SoundFile | None:
     return replace(sound, track=asked) if sound and asked else sound
 
 
+def sounds_key(pair: ClipPair) -> list[str | None]:
+    """All that `speech_of` may hear."""
+    tracks = own_track(pair, GENERATED), given_track(pair), own_track(pair, REFERENCE)
+    return [track and track.key for track in tracks]
+
+
 def speech_of(pair: ClipPair, made: SoundFile | None) -> Speech:
-    """How `made` is related to the reference's sound. Without both, nothing speaks against one speech."""
+    """How `made` is related to the reference's sound."""
     if made is None or (real := own_track(pair, REFERENCE)) is None:
-        return "same"
+        return "unknown"
+    if any(opened.has_picture and opened.seconds < SHORTEST_SECONDS for opened in pair.clips.values()):
+        return "unknown"
     prints, lead = Voiceprints(pair.store), pair.clocks.lead
     return compare_speech(
         prints.of(made.path, made.start, made.track), prints.of(real.path, real.start + lead, real.track)

@@ -1,7 +1,5 @@
 """Every frame as a small grey square: enough to see whether two clips show the same at the same time."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from tfgeval.arrays import Array, Image
@@ -9,6 +7,7 @@ from tfgeval.features.base import FrameFeature, Frames, Timed
 from tfgeval.networks.runtime import Runtime
 
 SIDE = 64
+ROWS_PER_CELL = 4
 
 
 def shrunk(pixels: Array, side: int) -> Array:
@@ -18,27 +17,18 @@ def shrunk(pixels: Array, side: int) -> Array:
     return np.asarray(PIL.Image.fromarray(pixels).resize((side, side), PIL.Image.Resampling.BOX))
 
 
-def thumbnail(pixels: Image) -> Array:
+def thumbnail(pixels: Image, size: tuple[int, int] = (SIDE, SIDE)) -> Array:
+    """Of a large picture it reads only as many rows as it needs."""
     import PIL.Image
 
-    picture = PIL.Image.fromarray(pixels).convert("L")
-    return np.asarray(picture.resize((SIDE, SIDE), PIL.Image.Resampling.BILINEAR, reducing_gap=3))
+    down = max(1, len(pixels) // (ROWS_PER_CELL * size[1]))
+    picture = PIL.Image.fromarray(pixels[down // 2 :: down]).convert("L")
+    return np.asarray(picture.resize(size, PIL.Image.Resampling.BILINEAR, reducing_gap=3))
 
 
 class Thumbnails(FrameFeature[Timed]):
     id = "thumbnails"
+    version = 2
 
     def extract(self, runtime: Runtime, frames: Frames) -> Timed:
         return Timed(frames.time, np.stack([thumbnail(pixels) for pixels in frames.pixels]))
-
-
-class Span(NamedTuple):
-    number: int
-    time: float
-    until: float
-
-
-def spans(time: Array, tick: float, held: bool) -> list[Span]:
-    """When each frame is on screen. A video's is `held` until the next; a still is not."""
-    until = np.append(time[1:], time[-1] + tick) if held else time + tick
-    return [Span(*span) for span in zip(range(len(time)), time.tolist(), until.tolist(), strict=True)]

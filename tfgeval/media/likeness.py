@@ -22,9 +22,19 @@ LAG_SECONDS = 1.5
 SAME_WAVEFORM = 0.4
 """One speaker's takes of like sentences reach 0.37; one track under as much noise keeps 0.47."""
 SAME_RHYTHM = 0.9
+TEMPI = np.arange(0.94, 1.0601, 0.0025)
+"""Past 24 frames a second taken for 25, either way."""
+SAME_AT_OTHER_TEMPO = 0.94
+"""One track at another tempo keeps 0.98; of 435 pairs of like takes, none reaches 0.93."""
+SHORTEST_SECONDS = 1.0
+UNREPEATABLE_SECONDS = 6.0
+"""No other take keeps the rhythm for this long."""
 
-Speech = Literal["same", "same rhythm", "other"]
-"""A converted voice keeps the rhythm, but so may another take of a like sentence."""
+Speech = Literal["same", "same rhythm", "other", "unknown"]
+"""A converted voice keeps the rhythm, but so may another take of a like sentence.
+
+It is unknown where either sound is missing, or is not like speech.
+"""
 
 
 @dataclass(frozen=True)
@@ -49,7 +59,9 @@ class Voiceprint:
     @property
     def modulated(self) -> bool:
         """Whether it comes and goes as speech does, for a second or more; a tone or a hiss does not."""
-        return len(self.waveform) >= LOW_RATE and bool(self.loudness.std() > 0.3 * self.loudness.mean())
+        return len(self.waveform) >= SHORTEST_SECONDS * LOW_RATE and bool(
+            self.loudness.std() > 0.3 * self.loudness.mean()
+        )
 
 
 @dataclass(frozen=True)
@@ -101,10 +113,17 @@ def _levelled(sound: Voiceprint) -> Array:
 
 
 def compare_speech(one: Voiceprint | None, other: Voiceprint | None) -> Speech:
-    """Sounds that are not both like speech count as the same: nothing speaks against it."""
     if one is None or other is None or not (one.modulated and other.modulated):
-        return "same"
+        return "unknown"
     if waveform_likeness(one, other) > SAME_WAVEFORM:
         return "same"
-    rhythm = _peak_correlation(one.loudness, other.loudness, LOW_RATE / HOP)
-    return "same rhythm" if rhythm > SAME_RHYTHM else "other"
+    theirs, seconds = other.loudness, min(len(one.waveform), len(other.waveform)) / LOW_RATE
+    if _peak_correlation(one.loudness, theirs, LOW_RATE / HOP) <= SAME_RHYTHM:
+        paced = (_at_tempo(one.loudness, tempo) for tempo in TEMPI)
+        if max(_peak_correlation(own, theirs, LOW_RATE / HOP) for own in paced) <= SAME_AT_OTHER_TEMPO:
+            return "other"
+    return "same" if seconds > UNREPEATABLE_SECONDS else "same rhythm"
+
+
+def _at_tempo(loudness: Array, tempo: float) -> Array:
+    return np.interp(np.arange(0, len(loudness) - 1, tempo), np.arange(len(loudness)), loudness)
