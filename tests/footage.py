@@ -53,6 +53,11 @@ def codes(result):
     return sorted({notice.code for notice in result.notices})
 
 
+def faults(result):
+    """The codes of a result that is a copy of its reference on purpose."""
+    return [code for code in codes(result) if code != "copy_of_reference"]
+
+
 def message(result, code):
     return next(notice.message for notice in result.notices if notice.code == code)
 

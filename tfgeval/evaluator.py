@@ -12,6 +12,7 @@ from tfgeval.engine.graph import signature
 from tfgeval.engine.kept import KeptClips
 from tfgeval.engine.plan import Plan, make_plan, own_weights
 from tfgeval.engine.run import Engine
+from tfgeval.engine.task import with_task
 from tfgeval.errors import InputError
 from tfgeval.media.tensors import ValueRange, checked_range
 from tfgeval.metrics.catalogue import Chosen
@@ -109,7 +110,7 @@ class Evaluator:
             )
             items = [clip.item(Path(folder, str(number)), *reading) for number, clip in enumerate(clips)]
             run = replace(self._asked.run, items=items)
-            plan = self._plan or with_weights(replace(self._asked, run=run), self._engine.weights, unheard)
+            plan = self._plan or self._first_plan(run)
             scored = list(self._engine.scored(replace(plan, run=run), lambda done, total: None))
         self._plan = replace(plan, run=replace(plan.run, items=[]))
         for clip, one in zip(clips, scored, strict=True):
@@ -157,6 +158,11 @@ class Evaluator:
             pickled["state"]
         )
         self._start()
+
+    def _first_plan(self, run: Run) -> Plan:
+        """The first clips settle the task, where none is stated, and the stand-ins."""
+        plan = with_task(replace(self._asked, run=run), self._engine)
+        return with_weights(plan, self._engine.weights, unheard)
 
     def _start(self) -> None:
         weights, device, cache, batch_size = self._machine

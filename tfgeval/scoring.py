@@ -12,6 +12,7 @@ from tfgeval.engine.assemble import assemble
 from tfgeval.engine.fetch import with_weights
 from tfgeval.engine.plan import Plan, make_plan, own_weights
 from tfgeval.engine.run import Engine
+from tfgeval.engine.task import with_task
 from tfgeval.errors import InputError
 from tfgeval.media.likeness import Voiceprints
 from tfgeval.metrics.catalogue import Chosen, choose
@@ -78,7 +79,9 @@ def score_runs(
         known = Weights(weights, entries=own_weights(plans))
         with Engine(known, store, device, batch_size, jobs, scheduler) as engine:
             for plan in plans:
-                yield _result(with_weights(plan, engine.weights, progress), engine, progress)
+                yield _result(
+                    with_weights(with_task(plan, engine), engine.weights, progress), engine, progress
+                )
 
 
 def check(run: PathLike, ref: PathLike | None = None, **options: Any) -> Result:
@@ -98,7 +101,7 @@ def check_runs(
 ) -> Iterator[Result]:
     with _store(cache) as store, Engine(Weights(download=False), store, "cpu", jobs=max(jobs, 1)) as engine:
         for plan in [make_plan(_discover(run, ref, store), None, None, options) for run in runs]:
-            yield _result(replace(plan, metrics=[]), engine, progress)
+            yield _result(replace(with_task(plan, engine), metrics=[]), engine, progress)
 
 
 def nothing_readable(result: Result) -> str:

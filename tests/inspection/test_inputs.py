@@ -13,7 +13,7 @@ from tests.footage import (
     MADE,
     OTHER,
     REAL,
-    codes,
+    faults,
     ffmpeg,
     frames_of,
     message,
@@ -59,8 +59,8 @@ def test_a_short_output_is_scored_on_the_common_frames(tmp_path, kept, expected)
     result = score(short)
     clip = clip_of(result)
     assert (clip.frames, clip.generated.frames, clip.reference.frames) == (kept, kept, FRAMES)
-    assert (values(result), codes(result)) == ({"psnr": 100}, expected)
-    assert (clip_of(long := score(REAL, short)).frames, codes(long)) == (kept, expected)
+    assert (values(result), faults(result)) == ({"psnr": 100}, expected)
+    assert (clip_of(long := score(REAL, short)).frames, faults(long)) == (kept, expected)
 
 
 @pytest.mark.parametrize(
@@ -72,7 +72,7 @@ def test_a_shift_is_named_and_corrected_only_when_asked(tmp_path, filters, shift
     assert f"--shift {shift} " in message(result, "frame_shift")
     assert result.metrics["psnr"].value < 50
     corrected = score(made, shift=shift)
-    assert (values(corrected), codes(corrected)) == ({"psnr": 100}, [])
+    assert (values(corrected), faults(corrected)) == ({"psnr": 100}, [])
     assert f"--shift {shift} " in message(score(made, shift=shift + 1), "frame_shift")
 
 
@@ -113,7 +113,7 @@ def original(request, tmp_path_factory):
 def test_the_same_pictures_saved_another_way(tmp_path, original, name):
     result = score(ffmpeg(original, tmp_path / name, SAVED_ANOTHER_WAY[name]), original)
     assert result.metrics["psnr"].value > 42
-    assert (clip_of(result).frames, codes(result)) == (15, [])
+    assert (clip_of(result).frames, faults(result)) == (15, [])
 
 
 def test_the_same_pictures_as_a_frame_folder(tmp_path, original):
@@ -163,13 +163,13 @@ def test_grey_video_and_odd_sizes(tmp_path):
 def test_a_variable_rate_is_paired_by_timestamp(tmp_path):
     uneven = ffmpeg(REAL, tmp_path / "uneven.mp4", f"-vf select='mod(n\\,7)-3' -fps_mode vfr {EXACT}")
     result = score(ffmpeg(uneven, tmp_path / "even.mp4", f"-vf fps=25 {EXACT}"), uneven)
-    assert (values(result), codes(result)) == ({"psnr": 100}, [])
+    assert (values(result), faults(result)) == ({"psnr": 100}, [])
 
 
 def test_another_size_is_resized_with_a_notice(tmp_path):
     result = score(remade(tmp_path, "scale=iw*2:ih*2"))
     assert "576x576 to the reference's 288x288" in message(result, "resized")
-    assert codes(result) == ["resized"]
+    assert faults(result) == ["resized"]
     assert result.metrics["psnr"].value > 38
 
 
@@ -185,7 +185,7 @@ def test_other_framing_gives_no_pixel_metric(tmp_path, filters):
 )
 def test_a_bad_picture_is_scored_and_not_excused(tmp_path, filters):
     result = score(remade(tmp_path, filters))
-    assert codes(result) == []
+    assert faults(result) == []
     assert result.metrics["psnr"].value < 32
 
 
@@ -193,13 +193,13 @@ def test_a_bad_picture_is_scored_and_not_excused(tmp_path, filters):
 def test_a_held_frame_is_scored_though_the_real_head_sways(tmp_path, first):
     real = frames_of(OTHER)[first : first + 20]
     result = score(save_frames(tmp_path / "still", [real[0]] * 20), save_frames(tmp_path / "real", real))
-    assert codes(result) == []
+    assert faults(result) == []
 
 
 def test_another_take_of_the_speaker_is_no_reference_unless_the_user_insists():
     result = score(MADE, OTHER)
     assert values(result) == {"psnr": None}
-    assert codes(result) in (["framing_mismatch"], ["other_speech"])
+    assert faults(result) in (["framing_mismatch"], ["other_speech"])
     assert psnr(MADE, OTHER, task="self-driven") < 40
 
 
@@ -216,7 +216,7 @@ def test_a_dubbed_clip_is_taken_for_cross_driven(tmp_path):
 def test_other_tasks_have_no_frame_by_frame_metrics(task, need):
     need("face_mesh")
     result = score(MADE, OTHER, "psnr,lmd_mesh,face_coverage", task=task)
-    assert (values(result), codes(result)) == ({"psnr": None, "lmd_mesh": None, "face_coverage": 1}, [])
+    assert (values(result), faults(result)) == ({"psnr": None, "lmd_mesh": None, "face_coverage": 1}, [])
     assert task in result.metrics["psnr"].reason
 
 
@@ -228,9 +228,9 @@ def test_panels_are_named_and_one_can_be_chosen(tmp_path, axis, panel):
     result = score(tmp_path / "both.mp4", tmp_path / "real.mp4")
     assert values(result) == {"psnr": None}
     assert f"--panel 2/2{'v' if axis == 1 else ''}" in message(result, "panels")
-    assert "panels" in codes(tfgeval.check(tmp_path / "both.mp4"))
+    assert "panels" in faults(tfgeval.check(tmp_path / "both.mp4"))
     chosen = score(tmp_path / "both.mp4", tmp_path / "real.mp4", panel=panel)
-    assert (values(chosen), codes(chosen)) == (
+    assert (values(chosen), faults(chosen)) == (
         values(score(tmp_path / "made.mp4", tmp_path / "real.mp4")),
         [],
     )
@@ -344,7 +344,7 @@ def test_a_frame_folder_is_read_in_numeric_order_without_its_strays(tmp_path):
     for stray in ("0.lms", "._4.png", "Thumbs.db", "preview.jpg"):
         (folder / stray).write_bytes(b"stray")
     result = score(folder, real)
-    assert (values(result), codes(result), clip_of(result).generated.rate) == ({"psnr": 100}, [], 30)
+    assert (values(result), faults(result), clip_of(result).generated.rate) == ({"psnr": 100}, [], 30)
     (folder / "5.png").unlink()
     result = score(folder, real)
     assert (values(result), clip_of(result).frames) == ({"psnr": 100}, 11)

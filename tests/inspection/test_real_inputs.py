@@ -4,7 +4,7 @@ import pytest
 
 import tfgeval
 import tfgeval.scoring
-from tests.footage import EXACT, codes, ffmpeg, message, values
+from tests.footage import EXACT, faults, ffmpeg, message, values
 
 SYSTEMS = ("diff2lip", "latentsync", "lipforcing", "musetalk", "videoretalking", "wav2lip", "xdub")
 
@@ -33,7 +33,7 @@ def test_swapped_references(data):
         data / "methods/wav2lip/hdtf3.mp4", data / "methods/reference/hdtf2.mp4", metrics="psnr"
     )
     assert values(result) == {"psnr": None}
-    assert "framing_mismatch" in codes(result)
+    assert "framing_mismatch" in faults(result)
     takes = sorted((data / "grid/s1").glob("*.mpg"))
     assert values(tfgeval.score(takes[0], takes[1], metrics="psnr")) == {"psnr": None}
 
@@ -50,14 +50,14 @@ def test_wild_files(data, need):
         "uneven_frame_rate": 135,
     }
     assert {notice.clip for notice in result.notices} == {"several_panels"}
-    assert "several_faces" in codes(result)
+    assert "several_faces" in faults(result)
 
 
 def test_an_uneven_rate_against_its_even_copy(data, tmp_path):
     uneven = data / "wild" / "uneven_frame_rate.mp4"
     even = ffmpeg(uneven, tmp_path / "even.mp4", f"-vf setpts=PTS-STARTPTS,fps=25 {EXACT}")
     result = tfgeval.score(even, uneven, metrics="psnr")
-    assert (values(result), codes(result)) == ({"psnr": 100}, [])
+    assert (values(result), faults(result)) == ({"psnr": 100}, [])
 
 
 def test_a_damaged_take(data):

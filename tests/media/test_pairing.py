@@ -7,11 +7,15 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tfgeval.inspection.thumbnails import spans
+from tfgeval.inspection.strips import Strip
 from tfgeval.media.pairing import Clocks, merged, pairs
 
 RATES = st.sampled_from([12, 15, 24000 / 1001, 24, 25, 30000 / 1001, 30, 50, 60])
 COUNTS = st.integers(1, 200)
+
+
+def spans(time, tick, held):
+    return Strip(None, time, tick, 1, held).spans
 
 
 def even(count, rate):

@@ -134,8 +134,20 @@ def test_pictures_are_frames_only_when_numbered_as_frames(tmp_path):
 def test_one_photo_serves_all_clips_and_gives_no_frame_metrics(tmp_path):
     photo = save_frames(tmp_path, frames_of(REAL)[:1]) / "0.png"
     result = tfgeval.score(DEMO / "generated", photo, metrics="psnr")
-    assert (len(result.clips), values(result), codes(result)) == (3, {"psnr": None}, [])
-    assert "one photo" in result.metrics["psnr"].reason
+    assert (len(result.clips), values(result), codes(result)) == (3, {"psnr": None}, ["task_found"])
+    assert (result.task, "is a photo" in message(result, "task_found")) == ("one-shot", True)
+    insisted = tfgeval.score(DEMO / "generated", photo, metrics="psnr", task="self-driven")
+    assert "one photo" in insisted.metrics["psnr"].reason
+
+
+def test_a_photo_stands_in_where_there_is_no_real_video(tmp_path):
+    touch(tmp_path, "generated/a.mp4", "generated/b.mp4")
+    touch(tmp_path / "reference", "a.mp4", "a.png", "B.jpg", "cover.png")
+    run = found(tmp_path)
+    assert (pairing(run), run.notices) == ({"a": ("a.mp4", "a.mp4"), "B": ("b.mp4", "B.jpg")}, [])
+    rows = "generated/a.mp4,reference/a.mp4,reference/a.png\ngenerated/b.mp4,,reference/B.jpg"
+    (tmp_path / "manifest.csv").write_text(f"generated,reference,photo\n{rows}")
+    assert list(pairing(found(tmp_path)).values()) == list(pairing(run).values())[::-1]
 
 
 PLAIN = "clip,generated,reference,group\none,out/a.mp4,real/x.mp4,left\ntwo,out/b.mp4,real/y.mp4,right\n"
@@ -162,7 +174,7 @@ def described(tmp_path):
 def test_a_manifest_as_people_save_it(described, form):
     described.write_bytes(MANIFESTS[form])
     result = tfgeval.score(described.parent, metrics="psnr")
-    assert (list(result.clips), codes(result)) == (["one", "two"], [])
+    assert (list(result.clips), codes(result)) == (["one", "two"], ["copy_of_reference"])
     assert result.groups["right"]["psnr"].value == 100
     assert result.groups["left"]["psnr"].value == pytest.approx(result.clips["one"].metrics["psnr"])
 

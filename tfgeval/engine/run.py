@@ -66,7 +66,7 @@ class Engine:
     ) -> None:
         self.weights, self.store = weights, store
         check_device_name(device)
-        self._runtime = Runtime(weights, "cpu" if scheduler else device)  # a login node may have no GPU
+        self.runtime = Runtime(weights, "cpu" if scheduler else device)  # a login node may have no GPU
         self._device, self._batch_size = device, batch_size
         self._jobs, self._scheduler = jobs, scheduler
         self._session = uuid4().hex
@@ -78,13 +78,13 @@ class Engine:
 
     def __exit__(self, kind: type | None, error: BaseException | None, trace: TracebackType | None) -> None:
         self._stack.close()
-        self._runtime.close()
+        self.runtime.close()
 
     def scored(self, plan: Plan, progress: Callable[[float, float], None]) -> Iterator[ScoredClip]:
         """In the run's order. `progress` hears how many clips are done, in fractions, and of how many."""
         items, metrics, options = plan.run.items, plan.clip_metrics, plan.options
         progress(0, len(items))
-        context = Context(self._runtime, options)
+        context = Context(self.runtime, options)
         corpus.fill_cache(items, metrics, context, self.store)
         if self._scheduler or (self._jobs > 1 and len(items) > 1):
             clips = self._on_workers(items, metrics, options)

@@ -73,7 +73,18 @@ def _find_items(run: Run, path: Path, ref: Path | None, prints: Voiceprints) -> 
         loose = all(item.generated.path.suffix.lower() in stills.SUFFIXES for item in run.items)
         ref = side_folder(ref, listing.REFERENCE_FOLDERS) or ref
         references = _clips_in(run, ref, strict=loose or len(run.items) > 1)
+        references.clips |= _photos_for(run.items, ref, references)
         _pair(run, run.items, references, prints, whole=path.is_dir() and run.items[0].generated.path != path)
+
+
+def _photos_for(items: list[Item], folder: Path, found: Listing) -> dict[str, Path]:
+    """Among real videos, a photo is the reference of the clip that has its name and no real video."""
+    if folder in found.clips.values():
+        return {}
+    taken = set(map(name_key, [*found.clips, *found.ambiguous]))
+    left = {name_key(item.name) for item in items} - taken
+    photos = files_by_name(folder, stills.SUFFIXES) if left else {}
+    return {name_of(photo): photo for name, photo in photos.items() if name in left}
 
 
 def _manifest(path: Path) -> Path | None:

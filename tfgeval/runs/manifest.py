@@ -22,7 +22,18 @@ _ALIASES = {
     **dict.fromkeys(("sound", "wav", "audio_path"), "audio"),
     **dict.fromkeys(("transcript", "textgrid", "text_path"), "text"),
 }
-_COLUMNS = ("clip", "generated", "reference", "audio", "audio_start", "text", "group", "yaw", "pitch")
+_COLUMNS = (
+    "clip",
+    "generated",
+    "reference",
+    "photo",
+    "audio",
+    "audio_start",
+    "text",
+    "group",
+    "yaw",
+    "pitch",
+)
 
 
 def read_manifest(path: Path) -> tuple[list[Item], list[Notice]]:
@@ -57,7 +68,8 @@ def read_manifest(path: Path) -> tuple[list[Item], list[Notice]]:
 
 
 def _item(row: TableLine, name: str, generated: Path) -> Item:
-    reference, audio, text = (_existing(row, column) for column in ("reference", "audio", "text"))
+    reference = _existing(row, "reference") or _existing(row, "photo")
+    audio, text = _existing(row, "audio"), _existing(row, "text")
     yaw, pitch, start = (row.number(c) if row.cells.get(c) else None for c in ("yaw", "pitch", "audio_start"))
     return Item(
         name,
