@@ -284,7 +284,7 @@ def test_talking_gaussian(checkout, tmp_path):
     touch(output, "renders/out_face.mp4", "renders/out_mouth.mp4")
     for start in (tmp_path, output, output / "renders", output / "renders" / "out.mp4"):
         assert values(result := tfgeval.score(start, metrics="psnr")) == {"psnr": 100}
-        assert codes(result) == []
+        assert codes(result) == ["copy_of_reference"]
     (tmp_path / "cfg_args").write_text(f"Namespace(sh_degree=2, source_path='{checkout / 'data/obama'}')")
     result = tfgeval.score(tmp_path, metrics="psnr")
     assert values(result) == {"psnr": 100}
