@@ -23,8 +23,15 @@ from tfgeval.media.clip import Clip, resized
 from tfgeval.metrics.picture_score import NORMS, Signs, picture_parts, signs
 from tfgeval.results.tables.formats import Table, render
 
-FITTED = ("speakers/speaker?[13579].mp4", "long/reference/*.mp4", "wild/*_512.mp4", "wild/uneven*.mp4")
-CHECKED = ("speakers/speaker?[02468].mp4", "speakers/[a-r]*.mp4")
+FITTED = (
+    "speakers/speaker?[13579].mp4",
+    "speakers/speaker06.mp4",
+    "speakers/[ah]*.mp4",
+    "long/reference/*.mp4",
+    "wild/*_512.mp4",
+    "wild/uneven*.mp4",
+)
+CHECKED = ("speakers/speaker?[0248].mp4", "speakers/[cp]*.mp4", "methods/reference/*.mp4")
 LADDER_FRAMES, LADDER_EYES = 34, 90
 
 runtime = tfgeval.Runtime()

@@ -33,7 +33,7 @@ class Signs:
     """Flicker, seam, floating and tearing."""
 
 
-NORMS = Signs(1.0, np.array([45.6, 48.4]), np.array([0.57, 1.75, 1.38, 0.46]))
+NORMS = Signs(1.0, np.array([45.8, 49.1]), np.array([0.63, 0.0, 1.44, 0.44]))
 UNSEEN = np.array([0.3, 2.0, 0.4, 0.6])
 """So little of each flaw does not show. It is added to both sides, so that two noises have no ratio."""
 
@@ -44,7 +44,7 @@ def signs(looks: Looks, flaws: FlawRows) -> Signs:
             f"the face shows at {count} of the moments looked at; it needs about half a second"
         )
     looks.require_face()
-    found = [_typical(track) for track in (flaws.flicker, flaws.seam, flaws.floating, flaws.tearing)]
+    found = [_typical(flaws.flicker), _lasting(flaws.seam), _typical(flaws.floating), _typical(flaws.tearing)]
     sharpness = np.nanmean([looks.eyes, looks.mouth], axis=1)
     return Signs(float(np.isfinite(looks.eyes).mean()), sharpness, np.array(found))
 
@@ -61,6 +61,12 @@ def _typical(values: Array) -> float:
     """The mean, in which a cut or a waving hand counts as no more than the 85th percentile."""
     known = values[np.isfinite(values)]
     return float(np.minimum(known, np.quantile(known, 0.85)).mean()) if len(known) else np.nan
+
+
+def _lasting(values: Array) -> float:
+    """What two thirds of the values reach. A seam stays, while a crease lines up only now and then."""
+    known = values[np.isfinite(values)]
+    return float(np.quantile(known, 1 / 3)) if len(known) else np.nan
 
 
 def _measure(

@@ -27,7 +27,8 @@ SLIP = 0.25
 """The most pixels by which an edge may be off after a motion is undone."""
 SEAM_LENGTH, SEAM_SHARE = 14, 0.85
 """A seam is a step that runs straight for this many pixels, and shows along this share of them."""
-
+SEAM_CONTRAST = 0.3
+"""A step of more than this share of the brightness is hair, a beard or the face's outline."""
 MARGIN = 7
 """Pixels along the picture's edge in which things come and go."""
 
@@ -55,6 +56,7 @@ class FlawRows:
 
 class Flaws(FrameFeature[FlawRows]):
     id = "flaws"
+    version = 2
 
     def inputs(self) -> tuple[Feature, ...]:
         return (Mesh(self.side),)
@@ -178,6 +180,7 @@ def _smooth_skin(points: Array) -> Array:
 
     pen = PIL.ImageDraw.Draw(mask := PIL.Image.new("1", (WIDTH, HEIGHT)))
     pen.polygon(points[_LOWER_FACE].ravel().tolist(), 1)
+    pen.line(points[[*_LOWER_FACE, _LOWER_FACE[0]]].ravel().tolist(), 0, width=3)
     for part in (points[_NOSE], points[LIPS_OUTER]):
         pen.rectangle([*(part.min(axis=0) - 3), *(part.max(axis=0) + 3)], 0)
     return np.asarray(mask)
@@ -195,7 +198,8 @@ def _straight_step(grey: Array, region: Array) -> float:
     if len(grey) < 7 or grey.shape[1] < SEAM_LENGTH:
         return 0.0
     near, far = grey[4:-2] - grey[2:-4], grey[6:] - grey[:-6]
-    steps = np.sign(near) * np.maximum(abs(near) - abs(far - near), 0) * region[3:-3]
+    one_skin = region[3:-3] & (abs(far) < SEAM_CONTRAST * np.maximum(grey[6:], grey[:-6]))
+    steps = np.sign(near) * np.maximum(abs(near) - abs(far - near), 0) * one_skin
     lines = np.sort(np.lib.stride_tricks.sliding_window_view(steps, SEAM_LENGTH, axis=1)[:, ::2], axis=2)
     weakest = round(SEAM_LENGTH * (1 - SEAM_SHARE))
     return float(max(lines[..., weakest].max(), -lines[..., -1 - weakest].min(), 0))
