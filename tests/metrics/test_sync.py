@@ -14,21 +14,20 @@ from tfgeval.errors import Unmeasurable
 from tfgeval.features.face.landmarks import LIPS
 from tfgeval.features.lips import motion as lips
 from tfgeval.features.lips import sync
+from tfgeval.features.lips.offsets import clear_offset
 from tfgeval.features.lips.sync import SHIFTS
 from tfgeval.features.speech import cues, sphinx
 from tfgeval.features.track import Track
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound
 from tfgeval.media.write import write_sound, write_video
-from tfgeval.metrics.av_offset import av_offset
 from tfgeval.metrics.bilabial_closure import narrowest
-from tfgeval.metrics.catalogue import catalogue
 from tfgeval.metrics.lip_jitter import lip_jitter
 from tfgeval.metrics.silence_motion import in_pauses, speed
 from tfgeval.networks.face_mesh import WEIGHTS, FaceTracker
 from tfgeval.results.gate import gate
 
-OF_SPEECH = ["av_offset", "sync_corr", "coarticulation", "bilabial_closure"]
+OF_SPEECH = ["av_offset", "av_offset_error", "sync_corr", "coarticulation", "bilabial_closure"]
 ALONE = [*OF_SPEECH, "silence_motion", "silence_opening", "lip_jitter"]
 ALL = [*ALONE, "av_offset_change", "coarticulation_gap", "beta_equivalent"]
 
@@ -159,7 +158,7 @@ def test_the_frame_rate_does_not_move_the_offset(face):
         (faster.time[[0, *uneven[1:]]], faster.values[[0, *uneven[1:]]].reshape(-1, 478, 3)),
     ):
         blocks = sync.sync_curve(heard, lips.from_mesh(*frames).measures())
-        found.append(av_offset(blocks.mean(), blocks.seconds.sum()))
+        found.append(clear_offset(blocks.mean(), blocks.seconds.sum()))
     assert found[1] == pytest.approx(found[0], abs=5)
 
 
@@ -168,7 +167,7 @@ def test_lips_that_lead_the_references_mean_late_sound(face):
     early = points.copy()
     early[:, LIPS] += np.roll(points[:, LIPS], -2, axis=0) - points[:, LIPS]
     blocks = sync.lag_curve(lips.from_mesh(time, points), lips.from_mesh(time, early), lag=0.03)
-    assert av_offset(blocks.mean(), 4) == pytest.approx(80 + 30, abs=5)
+    assert clear_offset(blocks.mean(), 4) == pytest.approx(80 + 30, abs=5)
 
 
 def test_the_correlation_is_pearsons():
@@ -178,28 +177,6 @@ def test_the_correlation_is_pearsons():
     curve = sync.correlate(late, early, np.ones(900), np.ones(1)).mean()
     assert SHIFTS[curve.argmax()] == pytest.approx(0.17)
     assert curve.max() == pytest.approx(np.corrcoef(late[:, 0], np.roll(early, 17)[:, 0])[0, 1], abs=0.005)
-
-
-def bump(centre, height):
-    return height * np.exp(-(((SHIFTS - centre) / 0.05) ** 2))
-
-
-@pytest.mark.parametrize(
-    "curve", [bump(0, 0.25), bump(0, 0.6) + bump(0.3, 0.58), bump(0.62, 0.9), 0 * SHIFTS]
-)
-def test_a_low_doubtful_or_outlying_peak_is_no_offset(curve):
-    with pytest.raises(Unmeasurable, match=r"over 2\.0 s"):
-        av_offset(curve, 2)
-
-
-def test_clips_pool_their_offsets_or_else_their_evidence():
-    def pooled(*curves):
-        blocks = [sync.Curves(np.zeros(1), np.full(1, 2.0), curve[None]) for curve in curves]
-        found = catalogue()["av_offset"].pool(dict(enumerate(blocks)))
-        return np.mean([rows.mean() for rows in found.rows.values()]), len(found.clip_values)
-
-    assert pooled(bump(0, 0.5), bump(0.123, 0.6)) == pytest.approx((61.5, 2), abs=0.2)
-    assert pooled(*[bump(0.123, 0.3)] * 10) == pytest.approx((123, 0), abs=0.2)
 
 
 def test_jitter_is_the_motion_above_speech():

@@ -13,7 +13,7 @@ from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
 from tfgeval.features.lips.motion import LipMotion, Lips
-from tfgeval.features.lips.tokens import LIP_SIGMA
+from tfgeval.features.lips.paths import LIP_SIGMA
 from tfgeval.features.speech.acoustics import STEP
 from tfgeval.features.speech.cues import Cues, SoundCues
 from tfgeval.features.track import Track

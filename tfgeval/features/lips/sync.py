@@ -15,9 +15,11 @@ import numpy as np
 
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, REFERENCE, Feature, Side, T
+from tfgeval.features.base import GENERATED, REFERENCE, Feature, Maybe, Side, T
+from tfgeval.features.face.mesh import FaceMeshes, Mesh
+from tfgeval.features.facts import Fact, has_pictures
 from tfgeval.features.lips.motion import LipMotion, Lips, require_alike
-from tfgeval.features.lips.tokens import leading_components
+from tfgeval.features.lips.paths import leading_components
 from tfgeval.features.speech.acoustics import STEP, no_speech
 from tfgeval.features.speech.cues import Cues, SoundCues
 from tfgeval.features.speech.same_track import SameTrack, TrackMatch
@@ -29,7 +31,7 @@ TABLE = Path(__file__).with_suffix(".json")
 REACH = 60
 SHIFTS = np.arange(-REACH, REACH + 1) * STEP
 """Seconds by which the sound is late."""
-BLOCK = 200
+BLOCK = 100
 LEAST_SECONDS = 0.6
 STILL = 2e-4
 """Motion under this many eye distances is rounding, and correlates with nothing."""
@@ -52,7 +54,7 @@ class Pace:
 
 @dataclass(frozen=True)
 class Curves:
-    """One row for each block of 2 s that holds speech."""
+    """One row for each second that holds speech."""
 
     time: Array
     seconds: Array
@@ -76,6 +78,7 @@ class SyncCurve(FromTable[Curves]):
     """The lips against the motion that the sound calls for."""
 
     id = "synccurve"
+    version = 2
     side: Side
 
     def inputs(self) -> tuple[Feature, ...]:
@@ -85,10 +88,40 @@ class SyncCurve(FromTable[Curves]):
         return sync_curve(cues, lips.measures())
 
 
+@dataclass(frozen=True)
+class Talk:
+    speech: Array
+    """Whether each step of the sound is speech."""
+    blocks: Curves | None
+    """None where the lips do not show during it."""
+
+
+class Speaking(Feature[Talk]):
+    """A video with enough speech, for metrics that a system must not escape by losing the face."""
+
+    id = "speaking"
+    side: Side
+
+    def requires(self) -> tuple[Fact, ...]:
+        return (has_pictures(self.side),)
+
+    def inputs(self) -> tuple[Feature, ...]:
+        return Cues(self.side), Mesh(self.side), Maybe(SyncCurve(self.side))
+
+    def compute(self, runtime: Runtime, cues: SoundCues, mesh: FaceMeshes, blocks: Curves | None) -> Talk:
+        speech = cues.speech[: round(mesh.time[-1] / STEP) + 1]
+        if not speech.any():
+            raise no_speech(len(speech) * STEP)
+        if blocks is None and speech.sum() * STEP < 2 * LEAST_SECONDS:
+            raise Unmeasurable(f"the picture lasts through only {speech.sum() * STEP:.1f} s of speech")
+        return Talk(speech, blocks)
+
+
 class LagCurve(FromTable[Curves]):
     """The generated lips against the reference's, once the two sounds are in step."""
 
     id = "lagcurve"
+    version = 2
 
     def inputs(self) -> tuple[Feature, ...]:
         return SameTrack(), Lips(REFERENCE), Lips(GENERATED)

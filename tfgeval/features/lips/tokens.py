@@ -1,8 +1,4 @@
-"""Vowel-consonant-vowel tokens, and the lip paths that they are measured on.
-
-Noise in landmarks lengthens a path, which would reward flicker. A video's path is therefore smoothed, brought
-to one rate and projected onto the reference's leading components. A mesh sequence is taken as it is.
-"""
+"""Vowel-consonant-vowel tokens, and the lip paths that they are measured on."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -12,9 +8,11 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE, Feature, Maybe, Option, Side
-from tfgeval.features.face.landmarks import LIPS
 from tfgeval.features.facts import SAME_SPEECH, Fact
 from tfgeval.features.lips.motion import LipMotion, Lips, require_alike
+from tfgeval.features.lips.offsets import OUT_OF_SYNC, RealOffset, between_steps
+from tfgeval.features.lips.paths import motion, treated
+from tfgeval.features.lips.sync import Curves, LagCurve
 from tfgeval.features.speech.alignment import Alignment, Phones
 from tfgeval.features.speech.phones import CONSONANTS, UNKNOWN, VOWELS
 from tfgeval.features.speech.same_track import SameTrack, TrackMatch
@@ -23,15 +21,13 @@ from tfgeval.features.track import Track
 from tfgeval.networks.runtime import Runtime
 from tfgeval.options import Options
 
-LIP_SIGMA = 0.04
-VIDEO_RATE = 25.0
-COMPONENTS = 3
-DRIFT_SIGMA = 0.2
 LEAST_MOTION = 0.005
 """In eye distances. The ratio is blind to gain, so it would take a still mouth's noise for lively speech."""
 TOUCHING = 0.011
 """Seconds between two phones that are rounding, not a pause."""
 WITHIN, ACROSS, NO_WORDS = 1, 0, -1
+_SLACK = 20
+"""Milliseconds by which an offset from the sound alone may be wrong."""
 
 
 @dataclass(frozen=True)
@@ -87,9 +83,14 @@ class LaggedPath:
 
 
 class RealPath(Feature[LaggedPath]):
-    """The reference's path, treated as for `Tokens`."""
+    """The reference's path, treated as for `Tokens`.
+
+    A reference that is out of sync is moved towards its sound as far as the generated lips are, so that
+    neither keeping to the sound nor keeping to the real lips opens a gap.
+    """
 
     id = "realpath"
+    version = 2
     shift: Option[int | None] = None
 
     def configured(self, options: Options) -> Self:
@@ -99,7 +100,8 @@ class RealPath(Feature[LaggedPath]):
         return (SAME_SPEECH,)
 
     def inputs(self) -> tuple[Feature, ...]:
-        return Lips(REFERENCE), Lips(GENERATED), Maybe(SameTrack()), Maybe(Pairing())
+        clocks = SameTrack(), Pairing(), RealOffset(), LagCurve()
+        return Lips(REFERENCE), Lips(GENERATED), *map(Maybe, clocks)
 
     def compute(
         self,
@@ -108,6 +110,8 @@ class RealPath(Feature[LaggedPath]):
         made: LipMotion,
         track: TrackMatch | None,
         pairs: FramePairs | None,
+        real_offset: float | None,
+        between_lips: Curves | None,
     ) -> LaggedPath:
         require_alike(real, made)
         lag = 0.0
@@ -117,7 +121,15 @@ class RealPath(Feature[LaggedPath]):
             lag = float(np.median(pairs.time - pairs.reference / real.path.rate))
         elif self.shift and not real.is_video:
             lag = -self.shift / real.path.rate
+        if between_lips and real_offset and abs(real_offset) > OUT_OF_SYNC:
+            lag -= _mended(between_lips.mean(), real_offset) / 1000
         return LaggedPath(treated(real, real), lag)
+
+
+def _mended(between_lips: Array, real_offset: float) -> float:
+    """The generated lips' lead over the real ones, in milliseconds, as far as that brings them into sync."""
+    lead = between_steps(between_lips, int(between_lips.argmax()))
+    return float(np.clip(lead, min(0, -real_offset) - _SLACK, max(0, -real_offset) + _SLACK))
 
 
 def find_tokens(phones: Phones) -> SpokenTokens:
@@ -133,27 +145,3 @@ def find_tokens(phones: Phones) -> SpokenTokens:
         scope=np.select([words.min(axis=1) < 0, np.ptp(words, axis=1) == 0], [NO_WORDS, WITHIN], ACROSS),
         unknown=int(np.sum(phones.phone == UNKNOWN)),
     )
-
-
-def treated(lips: LipMotion, basis: LipMotion) -> Track:
-    """The path to measure, on the components of `basis`."""
-    if not lips.is_video:
-        return lips.path
-    axes = leading_components(basis.path.smoothed(LIP_SIGMA))
-    path = lips.path
-    return Track(path.values @ axes, path.rate).smoothed(LIP_SIGMA).resampled(VIDEO_RATE)
-
-
-def motion(path: Track) -> float:
-    """How far a lip point strays from its drift, as the RMS over the liveliest quarter of frames."""
-    squares = np.square(path.values - path.smoothed(DRIFT_SIGMA).values)[path.known].sum(axis=1)
-    return (
-        float(np.sqrt(np.sort(squares)[len(squares) * 3 // 4 :].mean() / len(LIPS))) if len(squares) else 0.0
-    )
-
-
-def leading_components(path: Track) -> Array:
-    """Dimensions x `COMPONENTS`, the largest first."""
-    known = path.values[path.known]
-    known = known - known.mean(axis=0)
-    return np.linalg.eigh(known.T @ known)[1][:, ::-1][:, :COMPONENTS]

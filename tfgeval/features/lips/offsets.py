@@ -1,0 +1,155 @@
+"""From sync curves to milliseconds by which the sound is late: at a clear peak, or along a drift."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from tfgeval.arrays import Array
+from tfgeval.errors import Unmeasurable
+from tfgeval.features.base import GENERATED, REFERENCE, Feature, Side
+from tfgeval.features.facts import SAME_SPEECH, Fact
+from tfgeval.features.lips.sync import SHIFTS, Curves, SyncCurve
+from tfgeval.features.speech.acoustics import STEP
+from tfgeval.networks.runtime import Runtime
+from tfgeval.notices import Notice
+
+MILLISECONDS = 1000 * SHIFTS
+STEP_MS = 1000 * STEP
+OUT_OF_SYNC = 100
+"""Milliseconds from which a real clip is no model of timing."""
+CHANCE = 0.19
+"""The spread of the correlation with other speech, over one second. It falls with the root of the seconds."""
+LEAST_DRIFT, FASTEST_DRIFT = 100, 60
+"""In milliseconds over the whole clip, and in milliseconds a second."""
+_DRIFT_SECONDS = 3
+_DRIFT_LEAD = 0.025, 0.1
+"""Over the best constant offset, in the form of `Clarity`."""
+
+
+@dataclass(frozen=True)
+class Clarity:
+    """What a peak needs: a part that stays, and one that like chance falls with the root of the seconds."""
+
+    height: tuple[float, float]
+    lead: tuple[float, float]
+    """Over the next peak."""
+
+
+WITH_SOUND = Clarity(height=(0.2, 0.26), lead=(0.05, 0.05))
+WITH_LIPS = Clarity(height=(0.25, 0.45), lead=(0.05, 0.15))
+
+
+def peaks(curve: Array) -> Array:
+    """Whether each point is at least as high as its neighbours."""
+    padded = np.pad(curve, 1, constant_values=-np.inf)
+    return (curve >= padded[:-2]) & (curve >= padded[2:])
+
+
+def clear_offset(curve: Array, seconds: float, clarity: Clarity = WITH_SOUND) -> float:
+    """The peak of a curve over `SHIFTS`. Raises `Unmeasurable` where it does not stand out."""
+    best = int(curve.argmax())
+    rival = curve[peaks(curve) & (np.abs(SHIFTS - SHIFTS[best]) > 0.045)].max(initial=0)
+    height, lead = np.array([clarity.height, clarity.lead]) @ [1, seconds**-0.5]
+    if not (curve[best] >= max(height, rival + lead) and 0 < best < len(curve) - 1):
+        raise Unmeasurable(
+            f"no shift within 600 ms stands out: over {seconds:.1f} s the best correlates at "
+            f"{curve[best]:.2f} and the next at {rival:.2f}"
+        )
+    return between_steps(curve, best)
+
+
+def between_steps(curve: Array, peak: int) -> float:
+    """The top of the parabola through a peak and its neighbours."""
+    before, top, after = np.pad(curve, 1, "reflect")[peak : peak + 3]
+    return float(MILLISECONDS[peak] + STEP_MS * (after - before) / (2 * (2 * top - before - after) or 1))
+
+
+@dataclass(frozen=True)
+class Drift:
+    rate: float
+    """Milliseconds by which the sound gets later each second."""
+    offsets: Array
+    """In each block of the curves."""
+
+
+def find_drift(blocks: Curves, clarity: Clarity = WITH_SOUND) -> Drift | None:
+    """An offset that grows steadily, where that fits clearly better than any constant one."""
+    seconds, span = blocks.seconds.sum(), np.ptp(blocks.time)
+    if seconds < _DRIFT_SECONDS:
+        return None
+    rates = _rates(span)
+    lines = np.stack([_along(blocks, rate) for rate in rates])
+    best = int(lines.max(axis=1).argmax())
+    lead = lines[best].max() - blocks.mean().max()
+    if abs(rates[best]) * span < LEAST_DRIFT or lead < np.dot(_DRIFT_LEAD, [1, seconds**-0.5]):
+        return None
+    try:
+        first = clear_offset(lines[best], seconds, clarity)
+    except Unmeasurable:
+        return None
+    return Drift(float(rates[best]), first + rates[best] * (blocks.time - blocks.time[0]))
+
+
+def _rates(span: float) -> Array:
+    """Neighbours part by at most 15 ms before the clip ends or the offset is out of reach."""
+    rates = [0.0]
+    while rates[-1] < FASTEST_DRIFT:
+        rates.append(rates[-1] + 15 * max(1 / span, rates[-1] / np.ptp(MILLISECONDS)))
+    return np.concatenate([rates, np.negative(rates[1:])])
+
+
+def _along(blocks: Curves, rate: float) -> Array:
+    """The clip's curve by the offset at its first block, were the sound to drift at this rate."""
+    moved = np.rint(rate * (blocks.time - blocks.time[0]) / STEP_MS).astype(int)
+    near = np.abs(moved) < len(SHIFTS)
+    places = moved[near, None] + np.arange(len(SHIFTS))
+    curves = np.take_along_axis(blocks.curve[near], places.clip(0, len(SHIFTS) - 1), axis=1)
+    return blocks.seconds[near] @ (curves * (places >= 0) * (places < len(SHIFTS))) / blocks.seconds.sum()
+
+
+class SoundDrift(Feature[Drift]):
+    id = "sounddrift"
+    side: Side
+
+    def inputs(self) -> tuple[Feature, ...]:
+        return (SyncCurve(self.side),)
+
+    def compute(self, runtime: Runtime, blocks: Curves) -> Drift:
+        if (drift := find_drift(blocks)) is None:
+            raise Unmeasurable("the sound does not drift")
+        return drift
+
+    def notices(self, drift: Drift) -> list[Notice]:
+        message = (
+            f"The {'sound' if self.side == GENERATED else 'sound of the real clip'} drifts against the lips "
+            f"by {drift.rate:+.0f} ms a second ({drift.rate / 1000:+.1%}), "
+            f"from {_in_words(drift.offsets[0])} to {_in_words(drift.offsets[-1])}. "
+            "Check the video's frame rate and the sound's sample rate."
+        )
+        return [Notice(code="av_drift", message=message)]
+
+
+class RealOffset(Feature[float]):
+    """Of a reference that speaks the generated clip's sound, where it is clear."""
+
+    id = "realoffset"
+
+    def requires(self) -> tuple[Fact, ...]:
+        return (SAME_SPEECH,)
+
+    def inputs(self) -> tuple[Feature, ...]:
+        return (SyncCurve(REFERENCE),)
+
+    def compute(self, runtime: Runtime, blocks: Curves) -> float:
+        return clear_offset(blocks.mean(), blocks.seconds.sum())
+
+    def notices(self, offset: float) -> list[Notice]:
+        message = (
+            f"The real clip's own sound is {_in_words(offset)}, so lips that keep to the sound differ "
+            "from the real ones. Judge sync by av_offset_error, or move the real clip's sound."
+        )
+        return [Notice(code="reference_out_of_sync", message=message)] if abs(offset) > OUT_OF_SYNC else []
+
+
+def _in_words(offset: float) -> str:
+    return f"{abs(offset):.0f} ms {'early' if offset < 0 else 'late'}"
