@@ -6,7 +6,6 @@ fast remainder: 1 is like the real lips, 0.5 like them with half of the fast mot
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -15,14 +14,12 @@ from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
 from tfgeval.features.lips.tokens import LaggedPath, RealPath, TokenPath, Tokens
 from tfgeval.features.track import Track
-from tfgeval.figures import Line, Plot
 from tfgeval.metrics.base import Metric, Pooled, Rows
 from tfgeval.metrics.coarticulation import TokenRatios, by_consonant, measured, ratios, too_few
+from tfgeval.metrics.lip_paths import LipPaths, ladder_plot, lip_path_plots
 
 BETAS = np.linspace(0, 2, 9)
 SLOW_SIGMA = 0.08
-_DRAWN = np.linspace(0, 2, 17)
-"""The points of a drawn path, from the first vowel (0) through the consonant (1) to the second vowel (2)."""
 
 
 def ladder(path: Track, centres: Array) -> Array:
@@ -47,26 +44,10 @@ def _rising(rungs: Array) -> tuple[Array, Array]:
     return means[[*below, middle, *above]], BETAS[[*below, middle, *above]]
 
 
-@dataclass(frozen=True)
-class _Gaps:
-    ratios: TokenRatios
-    drawn: Array
-    """The two paths of the token with the widest gap."""
-
-
-def _measure_gap(real: LaggedPath, made: TokenPath) -> _Gaps:
-    sides = (real.path, made.tokens.centres - real.lag), (made.path, made.tokens.centres)
-    reference, generated = (ratios(*side) for side in sides)
-    found = measured(made.tokens, generated, reference)
-    widest = np.nanargmax(reference - generated)
-    drawn = [path.at(np.interp(_DRAWN, [0, 1, 2], centres[widest])) for path, centres in sides]
-    return _Gaps(found, _flattened(*drawn))
-
-
-def _flattened(reference: Array, generated: Array) -> Array:
-    """Both paths from one origin, in the plane that shows the most of the reference's."""
-    plane = np.linalg.svd(reference - reference.mean(axis=0), full_matrices=False)[2][:2].T
-    return np.stack([(path - path[0]) @ plane for path in (reference, generated)])
+def _measure_gap(real: LaggedPath, made: TokenPath) -> LipPaths:
+    reference = ratios(real.path, made.tokens.centres - real.lag)
+    found = measured(made.tokens, ratios(made.path, made.tokens.centres), reference)
+    return LipPaths.of(found, real, made.path)
 
 
 def _gap(clip: TokenRatios) -> Array:
@@ -74,31 +55,13 @@ def _gap(clip: TokenRatios) -> Array:
     return clip.reference - clip.generated
 
 
-def _pool_gap(gaps: Mapping[str, _Gaps]) -> Pooled:
-    clips = {name: gap.ratios for name, gap in gaps.items()}
+def _pool_gap(paths: Mapping[str, LipPaths]) -> Pooled:
+    clips = {name: clip.ratios for name, clip in paths.items()}
     rows = {name: Rows(clip.time, _gap(clip)) for name, clip in clips.items()}
     table = by_consonant(
         clips.values(), {"Real": lambda c: c.reference, "Generated": lambda c: c.generated, "Gap": _gap}
     )
-    widest = sorted(rows, key=lambda name: -rows[name].value.max())[:3]
-    paths = [_paths(name, clips[name], gaps[name].drawn) for name in widest]
-    return Pooled(rows, figures=[table, *paths], reason=too_few(clips.values()))
-
-
-def _paths(name: str, clip: TokenRatios, drawn: Array) -> Plot:
-    token = _gap(clip).argmax()
-    sides = {"Real": clip.generated[token] + _gap(clip)[token], "Generated": clip.generated[token]}
-    lines = [
-        Line(
-            label=f"{label} ({ratio:.2f})",
-            x=[float(f"{x:.3g}") for x in path[:, 0]],
-            y=[float(f"{y:.3g}") for y in path[:, 1]],
-            marks=[0, len(path) // 2, len(path) - 1],
-        )
-        for (label, ratio), path in zip(sides.items(), drawn, strict=True)
-    ]
-    title = f"Widest gap of {name}: {clip.tokens.consonant[token]} at {clip.time[token]:.2f} s"
-    return Plot(title=title, x_label="First axis", y_label="Second axis", lines=lines, equal_axes=True)
+    return Pooled(rows, figures=[table, *lip_path_plots(paths)], reason=too_few(clips.values()))
 
 
 def _measure_beta(real: LaggedPath, made: TokenPath) -> TokenRatios:
@@ -119,11 +82,7 @@ def _pool_beta(clips: Mapping[str, TokenRatios]) -> Pooled:
         name: Rows(clip.time, beta + (clip.generated - clip.reference @ share - beyond) / slope)
         for name, clip in clips.items()
     }
-    lines = [
-        Line(label="Real, rescaled", x=BETAS.tolist(), y=rungs.mean(axis=0).round(4).tolist()),
-        Line(label="Generated", x=[round(beta, 3)], y=[round(generated.mean(), 4)], marks=[0]),
-    ]
-    return Pooled(rows, figures=[Plot(title="The beta ladder", x_label="Beta", y_label="R_pw", lines=lines)])
+    return Pooled(rows, figures=[ladder_plot(BETAS, rungs.mean(axis=0), beta, generated.mean())])
 
 
 METRICS = (
