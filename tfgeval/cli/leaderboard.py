@@ -47,10 +47,12 @@ def show_command(
     as_json: JsonOption = False,
     output: OutputOption = None,
 ) -> None:
-    """Show the ranked rows, and apart from them the figures of papers."""
+    """Show the ranked rows, and apart from them the figures of papers. -o FILE.html writes a page."""
+    from tfgeval.outputs import PAGE, write_output
     from tfgeval.results.board import require_outside_rows
     from tfgeval.results.leaderboard import DEFAULT_BOARD, leaderboard
     from tfgeval.results.loading import load_named
+    from tfgeval.results.report.board_page import board_page
     from tfgeval.results.tables.board import board_tables
 
     if output:
@@ -58,4 +60,7 @@ def show_command(
     with uncollected():
         runs = load_named(results or [])
         shown = leaderboard(board, runs, dataset, (metrics or "").split(","), paper or reported)
-    emit(shown, lambda layout: board_tables(shown, layout, runs), form, as_json, output, results or [])
+    if output and output.suffix.lower() in (".html", ".htm") and not (form or as_json):
+        write_output(output, board_page(shown, runs), PAGE, results or [])
+    else:
+        emit(shown, lambda layout: board_tables(shown, layout, runs), form, as_json, output, results or [])

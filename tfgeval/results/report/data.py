@@ -1,98 +1,58 @@
-"""What the report's script draws, as plain data."""
+"""What the report's scripts draw, as plain data."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import count
 from typing import Any
 
-import numpy as np
-
-from tfgeval.results.compare import Comparison
-from tfgeval.results.model import MetricResult, Result
-from tfgeval.results.tables.layout import heading
-from tfgeval.stats.sample import Sample
-from tfgeval.stats.series import Series
-
-TIMELINE_POINTS = 1500
-DETAILED_CLIPS = 200
+from tfgeval.results.model import Result
+from tfgeval.results.report.metric_data import MetricData
+from tfgeval.results.report.notices import notices_data, unmeasured_data
+from tfgeval.results.report.screening import Screening
+from tfgeval.results.report.subject import Subject
+from tfgeval.results.report.wording import ASPECTS, REFERENCES
+from tfgeval.results.systems import systems_of
+from tfgeval.stats.lineup import lineups
 
 
-def page_data(results: Sequence[Result], comparison: Comparison, lead: str | None) -> dict[str, Any]:
-    """Lists run over systems, in the order of `results`. `lead` is the metric that the page opens on."""
-    clips = sorted({name for result in results for name in result.clips})
-    detailed = _detailed(results, clips, lead, comparison)
-    clocks: dict[tuple[float, ...], int] = {}
-
-    def timeline(rows: Series | None, digits: int) -> tuple[int, list[float]] | None:
-        if rows is None:
-            return None
-        time, value = _thinned(rows)
-        return clocks.setdefault(tuple(time), len(clocks)), np.round(value, digits + 1).tolist()
-
-    def metric(name: str, about: MetricResult) -> dict[str, Any]:
-        rows = [result.rows.get(name, {}) if about.additive else {} for result in results]
-        return {
-            "name": name,
-            "heading": heading(name, about),
-            **about.model_dump(include={"digits", "direction", "reference"}),
-            "scores": [
-                score.model_dump(include={"value", "ci95"}) for score in comparison.scores[name].values()
-            ],
-            "clips": [[_clip_value(result, clip, name) for result in results] for clip in clips],
-            "timelines": [[timeline(own.get(clip), about.digits) for own in rows] for clip in detailed],
-        }
-
-    metrics = [metric(name, about) for name, about in comparison.about.items()]
+def report_data(subject: Subject, screening: Screening, opening: str | None) -> dict[str, Any]:
+    """`opening` is the metric that the page opens on."""
+    systems, videos = systems_of(subject.results), count()
+    reasons: dict[str, int] = {}
+    metrics = [
+        MetricData(subject, lineup, screening.excerpts, reasons).plain()
+        for lineup in lineups(subject.metrics, systems).values()
+    ]
     return {
-        "systems": comparison.systems,
-        "clips": clips,
-        "detailed": detailed,
-        "lead": lead,
+        "systems": [{"name": result.name, "method": _method(result)} for result in subject.results],
+        "aspects": list(ASPECTS.values()),
         "metrics": metrics,
-        "clocks": list(clocks),
-        "runFigures": [_figures(result, None, comparison) for result in results],
-        "clipFigures": [[_figures(result, clip, comparison) for result in results] for clip in detailed],
+        "reasons": list(reasons),
+        "clips": [_clip(name, screening, videos) for name in subject.clips],
+        "opening": _opening(subject, opening),
+        "notices": notices_data(subject.results, subject.comparison),
+        "unmeasured": unmeasured_data(subject.results, subject.comparison.asked),
+        "picturesLeftOut": not screening.megabytes,
+        "hasVideo": bool(screening.excerpts),
+        "paired": systems[0].task == "self-driven",
+        "referenceName": REFERENCES.get(systems[0].task, "Reference"),
     }
 
 
-def _clip_value(result: Result, clip: str, metric: str) -> float | str:
-    """The value, or the reason why there is none."""
-    if (found := result.clips.get(clip)) is None:
-        return "the clip is missing"
-    value = found.metrics.get(metric)
-    return found.reasons.get(metric, "no value for a single clip") if value is None else value
+def _method(result: Result) -> str:
+    protocol = result.protocol
+    how = f"Scored by tfgeval {result.tfgeval} with the protocol {protocol.name}, version {protocol.version}."
+    return f"{how} {result.note}" if result.note else how
 
 
-def _detailed(
-    results: Sequence[Result], clips: list[str], lead: str | None, comparison: Comparison
-) -> list[str]:
-    """The clips that get timelines and figures: of very many, the worst."""
-    if lead is None or len(clips) <= DETAILED_CLIPS:
-        return clips[:DETAILED_CLIPS]
-
-    def worst(clip: str) -> float:
-        values = [_clip_value(result, clip, lead) for result in results]
-        ranks = [comparison.about[lead].badness(value) or 0 for value in values if not isinstance(value, str)]
-        return max(ranks, default=-np.inf)
-
-    return sorted(sorted(clips, key=worst)[-DETAILED_CLIPS:])
+def _clip(name: str, screening: Screening, videos: Iterator[int]) -> dict[str, Any]:
+    return {
+        "name": name,
+        "seconds": screening.seconds(name),
+        "excerpts": [one.about | {"video": next(videos)} for one in screening.excerpts.get(name, [])],
+        "missing": screening.missing.get(name, {}),
+    }
 
 
-def _thinned(rows: Series) -> tuple[list[float], Any]:
-    """A long series as the means of equal stretches."""
-    if len(rows.value) <= TIMELINE_POINTS:
-        return rows.time, rows.value
-    sample = Sample.of({"": rows})
-    bins = np.arange(len(rows.value)) * TIMELINE_POINTS // len(rows.value)
-    return np.round(np.bincount(bins, sample.time) / np.bincount(bins), 3).tolist(), sample.pooled(bins)[0]
-
-
-def _figures(result: Result, clip: str | None, comparison: Comparison) -> list[dict[str, Any]]:
-    if clip is None:
-        found = {name: about.figures for name, about in result.metrics.items()}
-    else:
-        found = result.clips[clip].figures if clip in result.clips else {}
-    return [
-        {"metric": name, **figure.model_dump(mode="json")}
-        for name, figures in found.items()
-        if name in comparison.asked
-        for figure in figures
-    ]
+def _opening(subject: Subject, metric: str | None) -> dict[str, Any]:
+    worst = next(subject.moments_worst_first(metric), None)
+    return {"metric": metric, "clip": subject.clips[worst.clip] if worst else 0, "time": worst and worst.time}

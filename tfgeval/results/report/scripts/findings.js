@@ -1,0 +1,70 @@
+// The findings in sentences: who leads on each aspect, whether the lead is real, and what is wrong with the input.
+
+const MOST_PROBLEMS = 3;
+
+const valueOf = (metric, system) => metric.scores[system.index].value;
+const measuredOn = (metric) => shownSystems().filter((system) => valueOf(metric, system) !== null);
+const strong = (text) => html("b", {}, text);
+
+// An aspect's score; without one, its first metric that ranks the most systems.
+function headline(metrics) {
+  const measured = metrics.filter((metric) => measuredOn(metric).length);
+  const most = Math.max(...measured.map((metric) => standing(metric).ranked.length));
+  return measured.find((metric) => metric.isScore) ?? measured.find((metric) => standing(metric).ranked.length === most);
+}
+
+function judgedText(metric, system) {
+  const score = metric.scores[system.index];
+  return hasOwnSize(score, metric) ? `a mean size of ${withUnit(score.size, metric)}` : withUnit(score.value, metric);
+}
+
+function leadSentence(metric) {
+  const { ranked, close } = standing(metric);
+  const link = metricLink(metric, systems.length > 1 ? "differences" : "watch", "finding");
+  const told = (system) => judgedText(metric, system);
+  if (ranked.length < 2) return valuesSentence(metric, link);
+  const [first, second] = ranked;
+  if (!close.length)
+    return [strong(first.name), " leads on ", link, ` with ${told(first)}. The lead over ${second.name} (${told(second)}) is real.`];
+  const untested = close.every((rival) => contrast(metric, first, rival)?.p == null);
+  const rivals = listing(close.map((rival) => `${rival.name} (${told(rival)})`));
+  const why = untested ? `its lead over ${rivals} cannot be tested on these data.` : `its lead over ${rivals} could be chance.`;
+  if (told(first) === told(second))
+    return [strong("No clear leader"), " on ", link, `. ${first.name} and ${second.name} are level, with ${told(first)}.`];
+  return [strong("No clear leader"), " on ", link, `. ${first.name} comes first with ${told(first)}, but ${why}`];
+}
+
+function valuesSentence(metric, link) {
+  const values = measuredOn(metric).map((system) => `${withUnit(valueOf(metric, system), metric)} for ${system.name}`);
+  const real = metric.reference !== null && ` The real video has ${withUnit(metric.reference, metric)}.`;
+  return [link, ` is ${listing(values)} (${metric.better.replace(/^\W+/, "")}).`, real];
+}
+
+function unrankedSentences(metric) {
+  const left = shownSystems().filter((system) => metric.scores[system.index].unranked && metric.direction !== "none");
+  const reasons = grouped(left, (system) => metric.scores[system.index].unranked);
+  if (shownSystems().length < 2) return [];
+  return [...reasons].map(([why, own]) => ` Not ranked: ${listing(own.map((system) => system.name))}. ${sentence(why)}`);
+}
+
+function aspectFinding([aspect, metrics]) {
+  const metric = headline(metrics);
+  return metric && finding(aspect, leadSentence(metric), unrankedSentences(metric));
+}
+
+function inputFinding() {
+  const kinds = noticeKinds().filter((kind) => kind.telling);
+  if (!kinds.length) return finding("Input", "Nothing was found wrong with the videos.");
+  const grave = kinds.filter((kind) => kind.grave);
+  const told = kinds.slice(0, Math.max(grave.length, MOST_PROBLEMS));
+  const line = (kind) => html("p", { class: kind.grave && "grave" }, strong(`${noticeScope(kind)}: `), kind.notices[0].message);
+  const more = kinds.length > told.length ? `${counted(kinds.length - told.length, "more kind")} of notice` : "All notices";
+  return finding("Input", told.map(line), html("a", { href: "#notices" }, more));
+}
+
+const finding = (topic, ...text) => html("div", {}, html("dt", {}, topic), html("dd", {}, text));
+
+function findings() {
+  const aspects = [...byAspect(data.metrics)].filter(([aspect]) => aspect !== "Other" || data.metrics.every((metric) => metric.aspect === aspect));
+  return [html("dl", { class: "findings" }, aspects.map(aspectFinding), inputFinding()), scoreCards()];
+}

@@ -1,0 +1,19 @@
+// Starts the report, at the worst moment of its first metric.
+
+const withMetric = (part) => () => (chosenMetric() && data.clips.length ? part() : note("No metric has a value. The notices say why."));
+
+start(
+  {
+    controls,
+    findings,
+    watch: withMetric(watch),
+    scores: withMetric(scores),
+    differences: withMetric(differences),
+    clips: withMetric(clips),
+    figures: withMetric(figures),
+    notices,
+    method,
+  },
+  { metric: data.opening.metric, clip: data.opening.clip, hidden: [], baseline: 0, speed: "1" },
+);
+if (data.clips.length) showMoment(state.clip, state.clip === data.opening.clip ? data.opening.time : null);

@@ -1,0 +1,11 @@
+// Who leads among the systems shown. The order and every verdict were decided when the page was written.
+
+// `system` minus `baseline`, or nothing where the two were not tested.
+const contrast = (metric, system, baseline) => metric.contrasts[system.index][baseline.index];
+
+// The ranked systems, best first, and those of the others that the first is not clearly better than.
+function standing(metric) {
+  const ranked = metric.order.filter(isShown).map((index) => systems[index]);
+  const close = ranked.slice(1).filter((rival) => contrast(metric, ranked[0], rival)?.verdict !== "better");
+  return { ranked, close, leader: ranked.length > 1 && !close.length ? ranked[0] : null };
+}

@@ -1,0 +1,34 @@
+// The reference and each system side by side, as pictures with their names and values.
+
+const REFERENCE = "reference";
+
+const shownOwners = () => [REFERENCE, ...shownSystems().map((system) => String(system.index))];
+const ownerName = (owner) => (owner === REFERENCE ? data.referenceName : systems[owner].name);
+
+function tile(owner, clip, lines) {
+  const { excerpt } = player;
+  const name = owner === REFERENCE ? html("span", { class: "system" }, data.referenceName) : named(systems[owner]);
+  if (!excerpt?.corners[owner]) {
+    const reason = clip.missing[owner];
+    return reason && { element: html("figure", { class: "tile absent" }, html("figcaption", {}, name), note(reason)), refresh: () => {} };
+  }
+  const [width, height] = excerpt.size;
+  const canvas = html("canvas", { width, height, "data-owner": owner, role: "img", "aria-label": ownerName(owner), onclick: togglePlay });
+  const readout = html("output", { "aria-live": "off" });
+  const refresh = () => {
+    const value = valueAt(lines[owner], player.time, 0.5 / excerpt.rate);
+    readout.textContent = value === null ? "" : withUnit(value, chosenMetric());
+    paintTile(canvas, owner, state.difference && canSubtract() && owner !== REFERENCE && REFERENCE);
+  };
+  return { element: html("figure", { class: "tile" }, canvas, html("figcaption", {}, name, readout)), refresh };
+}
+
+const canSubtract = () => data.paired && Boolean(player.excerpt?.corners[REFERENCE]);
+
+// As many across as fit, in rows of about equal length.
+function tileRows(tiles) {
+  const most = Math.max(2, Math.floor(pageWidth() / (pageWidth() > WIDE_PAGE ? 190 : 112)));
+  const across = Math.ceil(tiles.length / Math.ceil(tiles.length / most));
+  const style = `grid-template-columns: repeat(${across}, minmax(0, 300px))`;
+  return tiles.length > 0 && html("div", { class: "tiles", style }, tiles.map((one) => one.element));
+}
