@@ -60,7 +60,7 @@ def _heading(result: Result, *more: str) -> None:
 
 
 def _device(result: Result) -> list[str]:
-    return []
+    return [f"on {result.device}"] if result.device else []
 
 
 def _table(table: Table) -> None:

@@ -27,11 +27,14 @@ _DECLARED = (
 
 def assemble(plan: Plan, clips: Iterable[ScoredClip], weights: Weights) -> Result:
     result, tallies = _empty_result(plan), _Tallies(plan)
+    devices = set()
     for scored in clips:
         result.notices += scored.notices
+        devices.add(scored.device)
         if scored.about:
             result.clips[scored.name] = scored.about.model_copy(deep=True)
             tallies.add(scored, scored.about.group)
+    result.device = ", ".join(sorted(filter(None, devices))) or None
     for metric in plan.metrics:
         signed = signature(metric, plan.options, weights)
         if metric.per_run:

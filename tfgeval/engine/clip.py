@@ -35,6 +35,8 @@ class ScoredClip:
     measured: dict[str, Any] = field(default_factory=dict)
     """By metric: `Rows`, a record to be pooled, or `Missing`."""
     on_reference: dict[str, Any] = field(default_factory=dict)
+    device: str | None = None
+    """Where its worker has run networks."""
 
     @classmethod
     def unreadable(cls, name: str, message: str) -> "ScoredClip":
@@ -79,6 +81,8 @@ def score_clip(
         scored.measured[metric.name] = _measure(metric, metric.inputs, resolver)
         if metric.beside_reference and REFERENCE in pair.clips:
             scored.on_reference[metric.name] = _measure(metric, graph.on_reference(metric.inputs), resolver)
+    scored.device = context.runtime.device_label
+    scored.notices += context.runtime.notices
     if store.failure:
         message = f"The cache could not be written ({store.failure}). "
         message += "Point TFGEVAL_CACHE at a folder with room."

@@ -16,7 +16,7 @@ _WHICH_TORCH = "Install the torch that https://pytorch.org/get-started/ gives fo
 class Device:
     name: str = "cpu"
     """As torch takes it."""
-    label: str = "the CPU"
+    label: str = "CPU"
     """As a reader knows it."""
     problem: str | None = None
     """Why a GPU that is here is not used, with the cure."""

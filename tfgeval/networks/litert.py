@@ -1,6 +1,8 @@
 """Running `.tflite` graphs, whole or in parts, on one thread each and without LiteRT's start-up notice."""
 
 import os
+import re
+import tempfile
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -12,6 +14,7 @@ from tfgeval.arrays import Array
 from tfgeval.errors import InputError
 
 _STDERR = 2
+_NOTICE = re.compile(rb"INFO: Created TensorFlow Lite XNNPACK delegate for CPU\.\r?\n")
 _first_start = threading.Lock()
 _started = threading.Event()
 
@@ -98,12 +101,14 @@ def _first_notice_hidden() -> Iterator[None]:
         if _started.is_set():
             yield
             return
-        kept = os.dup(_STDERR)
-        try:
-            with Path(os.devnull).open("wb") as nowhere:
-                os.dup2(nowhere.fileno(), _STDERR)
-            yield
-            _started.set()
-        finally:
-            os.dup2(kept, _STDERR)
-            os.close(kept)
+        with tempfile.TemporaryFile() as held:
+            kept = os.dup(_STDERR)
+            os.dup2(held.fileno(), _STDERR)
+            try:
+                yield
+                _started.set()
+            finally:
+                os.dup2(kept, _STDERR)
+                os.close(kept)
+                held.seek(0)
+                os.write(_STDERR, _NOTICE.sub(b"", held.read()))  # what other threads wrote meanwhile

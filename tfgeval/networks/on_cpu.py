@@ -70,8 +70,8 @@ def release_memory() -> None:
 @cache
 def _library() -> Any:
     """ONNX Runtime with its reporting off, and one pool of working memory for all networks."""
-    ours = _NO_REPORTS not in os.environ
-    os.environ.setdefault(_NO_REPORTS, "1")  # read once, as the library starts
+    before = os.environ.get(_NO_REPORTS)
+    os.environ[_NO_REPORTS] = "1"  # read once, as the library starts
     try:
         import onnxruntime
 
@@ -82,5 +82,5 @@ def _library() -> Any:
             onnxruntime.create_and_register_allocator(place, onnxruntime.OrtArenaCfg({}))
         return onnxruntime
     finally:
-        if ours:
-            del os.environ[_NO_REPORTS]
+        del os.environ[_NO_REPORTS]
+        os.environ.update({} if before is None else {_NO_REPORTS: before})

@@ -28,7 +28,9 @@ class GraphModule(nn.Module):
             (node.op_type, [*node.input], attributes_of(node), node.output[0]) for node in graph.node
         ]
         self._last_read = {name: node.output[0] for node in graph.node for name in node.input}
-        tensors = {name: torch.from_numpy(array.copy()) for name, array in arrays.items()}
+        tensors = {
+            name: torch.from_numpy(np.require(array, requirements="W")) for name, array in arrays.items()
+        }
         scales = {name for node in graph.node if node.op_type == "Resize" for name in node.input[1:]}
         moved = [
             name for name, tensor in tensors.items() if tensor.is_floating_point() and name not in scales

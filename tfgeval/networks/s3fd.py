@@ -31,7 +31,7 @@ def _detector(weights: str, winograd: tuple[int, ...]) -> Detector:
 
 FAN_S3FD = _detector("fan_s3fd", (128, 256, 512))
 SYNCNET_S3FD = _detector("syncnet_s3fd", (128, 256))
-_FRONT = Pieces(strides=(4, 8, 16), margin=64, pixels=600_000)
+PIECES = Pieces(strides=(4, 8, 16), margin=64, pixels=600_000)
 
 
 def fan_boxes(runtime: Runtime, images: Sequence[Image]) -> list[Array]:
@@ -60,7 +60,7 @@ def _candidates(
 ) -> Iterator[Array]:
     count = max(PIXELS_AT_ONCE // images[0][..., 0].size, 1)
     for start in range(0, len(images), count):
-        *fine, features = _FRONT.run(runtime, detector.front, images[start : start + count])
+        *fine, features = PIECES.run(runtime, detector.front, images[start : start + count])
         for levels in zip(*fine, *runtime.run(detector.back, features), strict=True):
             yield _decoded(levels, np.log(least / (1 - least)))
 

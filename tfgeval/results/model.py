@@ -75,6 +75,7 @@ class Result(Stored):
     name: str
     note: str | None = Field(None, description="What the run says of itself, from `run.toml`.")
     task: str = "self-driven"
+    device: str | None = Field(None, description="Where the networks ran: `CPU`, or a GPU's name.")
     protocol: ResolvedProtocol
     metrics: dict[str, MetricResult]
     groups: dict[str, dict[str, Estimate]] = Field({}, description="By group, then metric.")

@@ -10,7 +10,15 @@ from tfgeval.stats.standings import Standing
 from tfgeval.stats.system import System
 from tfgeval.wording import counted, listing, percent
 
-_ROUTINE = ("paired", "task_found", "cache_failed", "unused_columns", "short_track", "speech_left_out")
+_ROUTINE = (
+    "paired",
+    "task_found",
+    "cache_failed",
+    "gpu_unused",
+    "unused_columns",
+    "short_track",
+    "speech_left_out",
+)
 """Notices that say nothing of whether a score can be trusted."""
 
 
