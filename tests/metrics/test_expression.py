@@ -5,6 +5,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from tfgeval.errors import Unmeasurable
+from tfgeval.features.face.landmarks import EYES
 from tfgeval.features.face.mesh import FaceMeshes
 from tfgeval.metrics import blinks, head_motion
 
@@ -14,7 +15,7 @@ METRICS = {metric.name: metric for metric in (*blinks.METRICS, *head_motion.METR
 def face(time, opened=0.3, yaw=0.0):
     """Eyes 30 px wide, with outer corners 100 px apart."""
     points = np.tile(np.random.default_rng(0).uniform(-50, 50, (478, 3)), (len(time), 1, 1))
-    for side, ((outer, inner), *lids) in zip((-1, 1), blinks.EYES, strict=True):
+    for side, ((outer, inner), *lids) in zip((-1, 1), EYES, strict=True):
         points[:, outer], points[:, inner] = (50 * side, 0, 0), (20 * side, 0, 0)
         for upper, lower in lids:
             points[:, upper] = points[:, lower] = (35 * side, 0, 0)

@@ -10,24 +10,16 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
+from tfgeval.features.face.landmarks import openness
 from tfgeval.features.face.mesh import FaceMeshes, Mesh
 from tfgeval.features.face.stretches import stretches
 from tfgeval.metrics.base import Metric, Rows
 
-EYES = np.array(
-    [[(33, 133), (160, 144), (159, 145), (158, 153)], [(263, 362), (387, 373), (386, 374), (385, 380)]]
-)
-"""For each eye, the corners and then three pairs of points across the lids."""
 DEPTH = 0.35
 LEAST_DIP = 0.06
 """In eye widths. Without it, the noise on closed eyes would count."""
 REACH_SECONDS = 0.5
 ROW_SECONDS = 1.0
-
-
-def openness(points: Array) -> Array:
-    spans = np.linalg.norm(points[:, EYES[..., 0]] - points[:, EYES[..., 1]], axis=-1)
-    return (spans[..., 1:].mean(axis=2) / spans[..., 0]).mean(axis=1)
 
 
 def find_blinks(time: Array, opened: Array) -> tuple[Array, Array]:

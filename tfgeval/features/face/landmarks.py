@@ -20,6 +20,11 @@ LIPS_INNER = np.array(
 LIPS = np.concatenate([LIPS_OUTER, LIPS_INNER])
 EYE_CORNERS = np.array(face_mesh.EYE_CORNERS)
 """The outer corners; the one on the picture's left comes first."""
+EYES = np.array(
+    [[(33, 133), (160, 144), (159, 145), (158, 153)], [(263, 362), (387, 373), (386, 374), (385, 380)]]
+)
+"""For each eye, the corners and then three pairs of points across the lids."""
+BROWS = np.array([[70, 63, 105, 66, 107], [300, 293, 334, 296, 336]])
 FOREHEAD, UNDER_NOSE, CHIN = 10, 2, 152
 
 _NOSE_RIDGE = [168, 6, 197, 195, 5, 122, 351, 196, 419]
@@ -69,3 +74,9 @@ def similarity_fit(source: Array, target: Array) -> Similarity:
 def eye_distance(points: Array) -> Array:
     """The distance between the outer eye corners of meshes (..., 478, d), in all d dimensions."""
     return np.linalg.norm(points[..., EYE_CORNERS[1], :] - points[..., EYE_CORNERS[0], :], axis=-1)
+
+
+def openness(points: Array) -> Array:
+    """The gap between the lids over the eye's width, for both eyes of meshes (frames, 478, d)."""
+    spans = np.linalg.norm(points[:, EYES[..., 0]] - points[:, EYES[..., 1]], axis=-1)
+    return (spans[..., 1:].mean(axis=2) / spans[..., 0]).mean(axis=1)

@@ -15,7 +15,7 @@ from tfgeval.features.face.landmarks import (
 
 CUT = 0.25
 """A move of the head from one frame to the next, in eye distances, that may be a scene cut."""
-CUT_CONTRAST = 3
+CUT_CONTRAST = 5
 """A cut is this many times as large as the usual move near it. A shaking head is no series of cuts."""
 
 _NEAR = 5
