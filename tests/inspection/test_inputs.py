@@ -193,7 +193,7 @@ def test_a_bad_picture_is_scored_and_not_excused(tmp_path, filters):
 def test_a_held_frame_is_scored_though_the_real_head_sways(tmp_path, first):
     real = frames_of(OTHER)[first : first + 20]
     result = score(save_frames(tmp_path / "still", [real[0]] * 20), save_frames(tmp_path / "real", real))
-    assert faults(result) == []
+    assert (faults(result), values(result)["psnr"] < 40) == (["still_picture"], True)
 
 
 def test_another_take_of_the_speaker_is_no_reference_unless_the_user_insists():

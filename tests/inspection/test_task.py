@@ -5,8 +5,9 @@ import pytest
 
 import tfgeval
 from tests.footage import DEMO, MADE, OTHER, REAL, codes, ffmpeg, frames_of, message, place, values
-from tfgeval.features.base import Feature
+from tfgeval.features.base import GENERATED, Feature
 from tfgeval.features.facts import SAME_FRAMES, SAME_FRAMING, SAME_SPEECH, Fact
+from tfgeval.inspection.thumbnails import Thumbnails
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound
 from tfgeval.media.write import write_video
@@ -87,6 +88,21 @@ def test_a_silent_one_shot_clip_borrows_the_real_sound_and_keeps_what_rests_on_t
     result = tfgeval.score(tmp_path / "a.mp4", clips["real"], metrics=metrics)
     assert (result.task, result.clips["a"].sound) == ("one-shot", clips["real"].as_posix())
     assert values(result) == {"speech": 1, "sets": 1, "frames": None}
+
+
+def test_a_photo_saved_as_a_video_is_no_yardstick(clips):
+    motion = Metric(
+        name="frames",
+        summary="",
+        direction="reference",
+        inputs=(Thumbnails(GENERATED),),
+        measure=lambda found: Rows(found.time, found.value[:, 0, 0].astype(float)),
+        beside_reference=True,
+    )
+    result = tfgeval.score(clips["follows"], clips["frozen"], metrics=[motion])
+    assert (result.task, codes(result)) == ("one-shot", ["still_reference", "task_found"])
+    assert result.metrics["frames"].reference is None
+    assert tfgeval.score(clips["own"], clips["real"], metrics=[motion]).metrics["frames"].reference > 0
 
 
 def test_other_speech_is_no_one_shot_run_and_is_noticed_in_one():

@@ -18,11 +18,13 @@ from tfgeval.inspection.thumbnails import SIDE
 from tfgeval.media.likeness import Speech
 from tfgeval.media.pairing import Clocks, pairs
 
-VERSION = 2
+VERSION = 3
 LOST_SHARE = 0.1
 SAME_PICTURE = 1.5
 """Grey levels, in the thumbnail cell that differs most over time."""
 CLOSER_SECONDS = 4.0
+PAUSE_SECONDS = 2.0
+"""For so long a real speaker may keep still, and an honest system with them."""
 _DIFFERENT: tuple[Speech, ...] = ("other", "same rhythm")
 
 
@@ -40,6 +42,8 @@ class Verdict(BaseModel):
     """Why frames cannot be compared one by one."""
     other_speech: str | None = None
     """Why the reference does not show the same speech."""
+    still_reference: bool = False
+    """The reference is a photo that was saved as a video, so its motion is no yardstick."""
 
     def refuse(self, code: str, message: str) -> None:
         self.findings.append((code, message))
@@ -58,7 +62,10 @@ def judge(pair: ClipPair, generated: Strip, reference: Strip | None) -> Verdict:
     elif reference and not pair.other_speech:
         speech = cache(partial(speech_of, pair, given_track(pair)))
         verdict.task = task_of(pair, reference, generated, speech)
-        if pair.out_of_step:
+        if pair.out_of_step and verdict.task == ONE_SHOT and copies.is_still(reference.grey):
+            verdict.refuse("still_reference", "The reference is one frozen frame, so it counts as a photo.")
+            verdict.other_speech, verdict.still_reference = verdict.unlike, True
+        elif pair.out_of_step:
             _compare_speech(verdict, generated, reference, pair.clocks, speech())
         else:
             lead = _compare_frames(verdict, pair, generated, reference)
@@ -207,9 +214,8 @@ def _check_origin(
     clocks, closer = pair.clocks, partial(_closer, pair)
     if copies.is_still(generated.grey):
         fine = closer(GENERATED)
-        if (fine is None or copies.is_still(fine)) and (
-            pair.from_photo or not (reference and copies.is_still(reference.grey))
-        ):
+        pause = generated.seconds < PAUSE_SECONDS and reference and copies.is_still(reference.grey)
+        if not pause and (fine is None or copies.is_still(fine)):
             message = "The picture is one frozen frame: nothing moves but noise. Check that the system ran."
             verdict.findings.append(("still_picture", message))
     elif reference and copies.is_copy(*lined_up(reference.at(clocks), generated.at(clocks), lead)):
