@@ -8,7 +8,7 @@ from tfgeval.engine import graph
 from tfgeval.engine.attempt import attempt
 from tfgeval.engine.resolve import Resolver
 from tfgeval.errors import Unreadable
-from tfgeval.features.base import GENERATED, REFERENCE, Feature
+from tfgeval.features.base import GENERATED, REFERENCE, Feature, FrameFeature
 from tfgeval.features.facts import Missing, Side
 from tfgeval.inspection.contents import Contents
 from tfgeval.inspection.context import Context
@@ -65,7 +65,7 @@ def score_clip(
         return [resolver.value(feature) for feature in features]
 
     try:
-        pair = ClipPair(item, context, store)
+        pair = ClipPair(item, context, store, choose_face=not metrics or _look_at_faces(groups, context))
         resolver = Resolver(pair)
         verdict = review(pair, extract)
         resolver.apply(verdict)
@@ -79,7 +79,7 @@ def score_clip(
             scored.notices += [one.model_copy(update={"clip": item.name}) for one in feature.notices(value)]
     for metric in metrics:
         scored.measured[metric.name] = _measure(metric, metric.inputs, resolver)
-        if metric.beside_reference and REFERENCE in pair.clips:
+        if metric.beside_reference and REFERENCE in pair.clips and not verdict.still_reference:
             scored.on_reference[metric.name] = _measure(metric, graph.on_reference(metric.inputs), resolver)
     scored.device = context.runtime.device_label
     scored.notices += context.runtime.notices
@@ -88,6 +88,11 @@ def score_clip(
         message += "Point TFGEVAL_CACHE at a folder with room."
         scored.notices.append(Notice(code="cache_failed", message=message))
     return scored
+
+
+def _look_at_faces(groups: Sequence[Sequence[Feature]], context: Context) -> bool:
+    features = graph.closure((feature for group in groups for feature in group), context.options)
+    return any(isinstance(feature, FrameFeature) and feature.one_face for feature in features)
 
 
 def _measure(metric: Metric, inputs: tuple[Feature, ...], resolver: Resolver) -> Any:

@@ -15,7 +15,10 @@ PANEL_ALIKE = 0.6
 TWIN_PANELS = 0.8
 DISPLACED = 0.006
 """As a share of the picture's side: three pixels in 512."""
+STEADY, SLACK = 0.7, 0.25
+"""A displacement is steady where this share of the frames have it, to within that share of its size."""
 MOST_PANELS = 6
+_BLUR = sum(weight / 16 * np.eye(SIDE - 4, SIDE, step) for step, weight in enumerate((1, 4, 6, 4, 1)))
 
 
 def same_shape(one: float, other: float) -> bool:
@@ -40,17 +43,18 @@ def likeness(one: Array, other: Array, side: int = SIDE // 2) -> float:
 
 def displacement(reference: Array, generated: Array) -> Array:
     """The move and zoom, across then down, that explain most of the difference; zeros if none does."""
-    real, made = (_softened(picture) for picture in (reference, generated))
+    real, made = _softened(np.stack([reference, generated]))
     down, across = np.gradient((real + made) / 2)
-    y, x = np.meshgrid(*[np.linspace(-1, 1, len(real))] * 2, indexing="ij")
+    place = np.linspace(-1, 1, len(real))
     curvature = np.gradient(down, axis=0) + np.gradient(across, axis=1)
     harmless = [np.ones_like(real), real, curvature]  # brightness, contrast, blur
-    terms = np.stack([*harmless, across, across * x, down, down * y], axis=-1).reshape(-1, 7)
-    difference = (made - real).ravel()
-    before, after = (np.linalg.lstsq(part, difference)[0] for part in (terms[:, :3], terms))
-    if np.var(difference - terms @ after) >= 0.5 * np.var(difference - terms[:, :3] @ before):
-        return np.zeros(4)
-    return after[3:] / SIDE
+    terms = np.stack([*harmless, across, across * place, down, down * place[:, None], made - real]).reshape(
+        8, -1
+    )
+    products = terms @ terms.T
+    before, after = (np.linalg.lstsq(products[:n, :n], products[:n, 7])[0] for n in (3, 7))
+    left = [products[7, 7] - fit @ products[: len(fit), 7] for fit in (before, after)]
+    return after[3:] / SIDE if left[1] < 0.5 * left[0] else np.zeros(4)
 
 
 def _reach(move: Array) -> float:
@@ -58,35 +62,39 @@ def _reach(move: Array) -> float:
     return float(np.abs(move).reshape(2, 2).sum(axis=1).max())
 
 
-def _softened(picture: Array) -> Array:
-    soft = picture.astype(np.float64)
-    for _ in range(2):
-        soft = soft[:-2] + 2 * soft[1:-1] + soft[2:]
-        soft = (soft[:, :-2] + 2 * soft[:, 1:-1] + soft[:, 2:]) / 16
-    return soft
+def _softened(pictures: Array) -> Array:
+    return _BLUR @ pictures.astype(np.float64) @ _BLUR.T
 
 
 def spread(count: int) -> Array:
     """The indices of a few frames from all over a clip."""
-    return np.unique(np.linspace(0, count - 1, SAMPLES).round().astype(int))
+    return np.linspace(0, count - 1, min(SAMPLES, count)).round().astype(int)
 
 
 def mismatch(reference: Array, generated: Array) -> str | None:
     """Why some paired thumbnails do not line up. Most must agree, so a bad stretch is scored, not excused."""
     sampled = list(zip(reference, generated, strict=True))
-    alike = np.array([likeness(*pair) for pair in sampled])
-    if 2 * np.isnan(alike).sum() > len(alike):
+    if not any(likeness(*pair) >= UNLIKE for pair in sampled):
+        why = "the two show different pictures"
+    elif _displaced(sampled):
+        why = "the picture is cropped, zoomed or moved against the reference"
+    else:
         return None
-    if np.nanmax(alike) < UNLIKE:
-        return "the two show different pictures"
-    moves = np.array([displacement(*pair) for pair in sampled])
+    blank = sum(math.isnan(likeness(*pair)) for pair in sampled)
+    return None if 2 * blank > len(sampled) else why
+
+
+def _displaced(sampled: list[tuple[Array, Array]]) -> bool:
+    """Steadily, as a head's sway is not."""
+    moves, small = [], 0
+    for pair in sampled:
+        moves.append(displacement(*pair))
+        small += _reach(moves[-1]) < (1 - SLACK) * DISPLACED
+        if small >= (1 - STEADY) * len(sampled):
+            return False
     usual = np.median(moves, axis=0)
-    steady = (
-        np.mean([_reach(move - usual) < _reach(usual) / 4 for move in moves]) > 0.7
-    )  # a head's sway is not
-    if steady and _reach(usual) > DISPLACED:
-        return "the picture is cropped, zoomed or moved against the reference"
-    return None
+    steady = np.mean([_reach(move - usual) < SLACK * _reach(usual) for move in moves]) > STEADY
+    return bool(steady) and _reach(usual) > DISPLACED
 
 
 def _panels(picture: Array, count: int, down: bool) -> list[Array]:

@@ -9,6 +9,7 @@ from itertools import islice
 
 import numpy as np
 
+from tfgeval.arrays import Array, Image
 from tfgeval.inspection.thumbnails import shrunk
 from tfgeval.media.clip import Clip, View
 from tfgeval.media.pairing import Clocks, pairs
@@ -27,18 +28,22 @@ def best_matrix(reference: Clip, reference_view: View, generated: Clip, view: Vi
     errors, telling = np.zeros(2), 0
     with (
         closing(reference.frames(reference_view)) as real,
-        closing(generated.frames(replace(view, matrix=CANDIDATES[0], size=None))) as first,
-        closing(generated.frames(replace(view, matrix=CANDIDATES[1], size=None))) as second,
+        closing(generated.frames(replace(view, size=None))) as made,
     ):
-        for truth, one in islice(pairs(real, first, clocks), PATIENCE):
-            other = next((frame for frame in second if frame.index == one.index), None)
-            if other is None:
-                continue
-            wanted, *readings = (
-                shrunk(frame.load(), SIDE).astype(np.float64) for frame in (truth, one, other)
-            )
-            errors += [np.mean((reading - wanted) ** 2) for reading in readings]
-            telling += bool(np.mean((readings[0] - readings[1]) ** 2) > COLOURFUL)
+        for truth, frame in islice(pairs(real, made, clocks), PATIENCE):
+            assert frame.under
+            wanted = _small(truth.load())
+            readings = [_small(frame.under(matrix)) for matrix in CANDIDATES]
+            errors += [_mean_square(reading - wanted) for reading in readings]
+            telling += _mean_square(readings[0] - readings[1]) > COLOURFUL
             if telling == FRAMES:
                 break
     return CANDIDATES[int(np.argmin(errors))]
+
+
+def _small(pixels: Image) -> Array:
+    return shrunk(pixels, SIDE).ravel().astype(np.float32)
+
+
+def _mean_square(difference: Array) -> float:
+    return float(difference @ difference) / len(difference)

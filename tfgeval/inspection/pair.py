@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, astuple, dataclass, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, Literal
 
@@ -89,7 +90,7 @@ class OpenClip:
         ratio = self.aspect * height / width
         return 1.0 if same_shape(ratio, 1) else round(ratio, 6)
 
-    @property
+    @cached_property
     def key(self) -> str:
         view = astuple(replace(self.view, rate=0))
         return digest_of(DECODING_VERSION, self.clip.digest, view, self.pixel_aspect, self.tick, self.face)

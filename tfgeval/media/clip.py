@@ -70,6 +70,8 @@ class Frame:
     until: float
     """When it leaves the screen."""
     load: Callable[[], Image]
+    under: Callable[[str], Image] | None = None
+    """For a video: its pixels under another colour matrix."""
 
     @cached_property
     def pixels(self) -> Image:
@@ -140,7 +142,7 @@ class Clip:
         probe, converter = self.probe, VideoReformatter()
         matrix, tick = view.matrix or probe.matrix or "bt601", probe.tick or 1 / DEFAULT_RATE
 
-        def load(frame: "VideoFrame") -> Image:
+        def under(frame: "VideoFrame", matrix: str) -> Image:
             self._check_size(*(frame.width, frame.height)[:: -1 if turn.transpose else 1], self.path)
             canvas = None if any(turn) else view.canvas
             pixels = colour.to_rgb(frame, matrix, converter, view.halve, canvas)
@@ -152,13 +154,13 @@ class Clip:
                 turn, time = colour.orientation(frame), (stamp or 0.0) if start else 0.0
             else:
                 until = stamp if stamp is not None and stamp > time else time + tick
-                yield Frame(index, time, until, partial(load, held))
+                yield Frame(index, time, until, partial(under, held, matrix), partial(under, held))
                 time, index = until, index + 1
                 if index >= limits.CLIP_FRAMES or time > limits.CLIP_SECONDS:
                     raise too_long(self.path)
             held = frame
         if held is not None:
-            yield Frame(index, time, time + tick, partial(load, held))
+            yield Frame(index, time, time + tick, partial(under, held, matrix), partial(under, held))
 
     def _check_size(self, width: int, height: int, path: Path) -> None:
         if (width, height) != (self.probe.width, self.probe.height):
