@@ -9,18 +9,19 @@ function clipCell(cell, metric) {
 
 function clipColumn(metric, system) {
   const cells = metric.clips[system.index];
+  const texts = cells.filter(Array.isArray).map(([value]) => number(value, metric.digits));
   return {
     name: String(system.index + 1),
     head: named(system),
     cell: (clip) => clipCell(cells[clip.index], metric),
     key: (clip) => cells[clip.index][1],
-    width: widthFor(cells.filter(Array.isArray).map(([value]) => number(value, metric.digits)), pageWidth() > WIDE_PAGE ? 110 : 64),
+    width: widthFor(system.name, texts, isWide() ? 110 : 56),
   };
 }
 
 function realColumn({ realClips, digits }) {
   const cell = (clip) => html("i", { class: "quiet" }, realClips[clip.index] === null ? "none" : number(realClips[clip.index], digits));
-  return { name: "real", head: "Real video", cell, width: LEAST_WIDTH };
+  return { name: "real", head: "Real video", cell, width: widthFor("", realClips.map((value) => number(value, digits)), isWide() ? 110 : 56) };
 }
 
 function clipRow({ name }, index) {

@@ -1,6 +1,7 @@
 // The Differences section: on the metric in hand, each system against a baseline of the reader's choice.
 
 const ROW_HEIGHT = 40;
+const HALVES_GAP = 24;
 
 const chosenBaseline = () => (isShown(state.baseline) ? systems[state.baseline] : shownSystems()[0]);
 
@@ -59,17 +60,17 @@ const chanceCell = ({ p }) => (p === null ? html("span", { class: "quiet" }, "no
 // The verdict comes first, so that it stays beside the system's name on any screen.
 function contrastTable(metric, width) {
   const found = (system) => contrast(metric, system, chosenBaseline());
-  const column = (field, head, cell) => ({
+  const column = (field, head, cell, share) => ({
     name: field,
     head,
     cell: (system) => cell(found(system), metric),
     key: (system) => found(system)[field],
-    width: width / 5,
+    width: width * share,
   });
   const columns = [
-    column("verdict", "Verdict", verdictCell),
-    column("difference", titled({ ...metric, label: "Difference" }), differenceCell),
-    column("p", "p", chanceCell),
+    column("verdict", "Verdict", verdictCell, 0.23),
+    column("difference", titled({ ...metric, label: "Difference" }), differenceCell, 0.3),
+    column("p", "p", chanceCell, 0.17),
   ];
   return grid({ id: "differences", corner: "System", rows: byStanding(metric).filter(found), columns, width });
 }
@@ -78,9 +79,9 @@ function differences() {
   const metric = chosenMetric();
   if (shownSystems().length < 2) return note("Show two systems or more to compare them.");
   const entries = shownSystems().map((system) => [String(system.index), system.name]);
-  const beside = pageWidth() > WIDE_PAGE;
+  const beside = isWide();
   const baseline = dropdown("baseline", "Baseline", [["", entries]], String(chosenBaseline().index), (index) => choose({ baseline: Number(index) }));
-  const table = contrastTable(metric, beside ? pageWidth() / 2 : pageWidth());
+  const table = contrastTable(metric, beside ? (pageWidth() - HALVES_GAP) / 2 : pageWidth());
   const late = metric.lateClips.length > 0 && note(`The tests leave out ${listing(metric.lateClips)}, where the real video is out of sync.`);
   return [
     metricIntro(),

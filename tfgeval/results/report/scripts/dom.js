@@ -2,7 +2,13 @@
 
 const data = JSON.parse(document.getElementById("data").textContent);
 
-function filled(element, attributes, children) {
+const WIDE_PAGE = 700;
+const CARD_PADDING = 2 * 15;
+
+const pageWidth = () => document.querySelector("main").clientWidth;
+const isWide = () => pageWidth() > WIDE_PAGE;
+
+function withContent(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element[name] = value;
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
@@ -12,10 +18,11 @@ function filled(element, attributes, children) {
 }
 
 // Children may be nested lists; empty ones (null, false, "") are left out.
-const html = (tag, attributes = {}, ...children) => filled(document.createElement(tag), attributes, children);
+const html = (tag, attributes = {}, ...children) => withContent(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+  withContent(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
+const strong = (text) => html("b", {}, text);
 const note = (...text) => html("p", { class: "note" }, text);
 
 // `key` names a control, so that it keeps the keyboard's focus when the page is drawn again.

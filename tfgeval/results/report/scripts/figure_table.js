@@ -1,6 +1,7 @@
 // A metric's table. `versions` holds the { system, figure } that share its title, which are set side by side.
 
 const DECIMALS = 3;
+const PROSE_WIDTH = 240;
 const FIRST_ROWS = 10;
 
 // By the first cell of each row, and by how often that cell has come before.
@@ -14,7 +15,7 @@ function valueColumn(name, head, rows, valueOfRow) {
   const digits = numbers.every(Number.isInteger) ? 0 : DECIMALS;
   const text = (value) => (typeof value === "number" ? number(value, digits) : (value ?? html("span", { class: "quiet" }, "none")));
   const prose = !numbers.length;
-  return { name, head, prose, cell: (row) => text(valueOfRow(row)), key: valueOfRow, width: prose ? 160 : widthFor(numbers.map(text), 76) };
+  return { name, head, prose, cell: (row) => text(valueOfRow(row)), key: valueOfRow, width: prose ? PROSE_WIDTH : widthFor("", numbers.map(text), isWide() ? 96 : 76) };
 }
 
 // A column of words that the systems agree on is shown once; any other, once for each system.

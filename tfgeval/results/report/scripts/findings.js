@@ -2,9 +2,7 @@
 
 const MOST_PROBLEMS = 3;
 
-const valueOf = (metric, system) => metric.scores[system.index].value;
 const measuredOn = (metric) => shownSystems().filter((system) => valueOf(metric, system) !== null);
-const strong = (text) => html("b", {}, text);
 
 // An aspect's score; without one, its first metric that ranks the most systems.
 function headline(metrics) {

@@ -5,26 +5,28 @@
 
 const ROW_HEAD_SHARE = 0.26;
 const WIDEST_ROW_HEAD = 200;
-const LEAST_WIDTH = 50;
+const MOST_STRETCH = 2;
+const LETTER_WIDTH = 7;
+const DIGIT_WIDTH = 9.5;
+const LONGEST_WORD = 15;
 
-const pageWidth = () => document.querySelector("main").clientWidth;
-
+// `sortable` adds the columns of other grids with this `id`, and `firstSort` names the column to start with.
 function grid({ id, corner, rows, columns, footer = [], sortable = columns, firstSort, most, width = pageWidth() }) {
   const sort = state.sorts[id] ?? { column: firstSort };
-  const byName = { name: "", head: corner, key: (row) => row.name };
-  const sorted = sortedRows(rows, [byName, ...sortable].find((column) => column.name === sort.column), sort.reversed);
-  const headWidth = Math.min(width * ROW_HEAD_SHARE, WIDEST_ROW_HEAD);
-  return fitting(columns, width - headWidth).map((part, place) => {
-    const heads = [byName, ...part].map((column) => heading(id, place, column, sort));
-    heads[0].style.width = `${headWidth}px`;
-    const line = (row) => html("tr", { class: row.chosen && "chosen" }, html("th", { scope: "row" }, row.head?.() ?? row.name), part.map((column) => cell(column, row)));
-    const widest = `max-width: ${headWidth + 2 * part.reduce((sum, column) => sum + column.width, 0)}px`;
+  const names = { name: "", head: corner, key: (row) => row.name, width: Math.min(width * ROW_HEAD_SHARE, WIDEST_ROW_HEAD) };
+  const sortColumn = [names, ...sortable].find((column) => column.name === sort.column);
+  const shown = sortedRows(rows, sortColumn, sort.reversed).slice(0, most);
+  return fitting(columns, width - names.width).map((part, place) => {
+    const stretch = Math.min((width - names.width) / totalWidth(part), MOST_STRETCH);
+    const widths = [names.width, ...part.map((column) => column.width * stretch)];
+    const filled = footer.filter((row) => part.some((column) => column.cell(row)));
     return html(
       "table",
-      { "data-grid": id, style: widest },
-      html("thead", {}, html("tr", {}, heads)),
-      html("tbody", {}, sorted.slice(0, most).map(line)),
-      html("tfoot", {}, footer.filter((row) => part.some((column) => column.cell(row))).map(line)),
+      { "data-grid": id, style: `width: ${widths.reduce((a, b) => a + b)}px` },
+      html("colgroup", {}, widths.map((own) => html("col", { style: `width: ${own}px` }))),
+      html("thead", {}, html("tr", {}, [names, ...part].map((column) => heading(id, place, column, sort)))),
+      html("tbody", {}, shown.map((row) => tableRow(row, part))),
+      html("tfoot", {}, filled.map((row) => tableRow(row, part))),
     );
   });
 }
@@ -39,14 +41,18 @@ function shortGrid(table, first) {
 }
 
 const columnClass = (column) => (column.chosen ? "chosen" : column.prose && "prose");
-const cell = (column, row) => html("td", { class: columnClass(column) }, column.cell(row));
+
+function tableRow(row, columns) {
+  const cells = columns.map((column) => html("td", { class: columnClass(column) }, column.cell(row)));
+  return html("tr", { class: row.chosen && "chosen" }, html("th", { scope: "row" }, row.head?.() ?? row.name), cells);
+}
 
 function heading(id, place, column, sort) {
   const active = sort.column === column.name;
   const press = () => choose({ sorts: { ...state.sorts, [id]: { column: column.name, reversed: active && !sort.reversed } } });
   const order = active && (sort.reversed ? "descending" : "ascending");
   const content = column.key ? button(`${id} ${place} ${column.name}`, "sort", press, column.head) : column.head;
-  return html("th", { scope: "col", class: columnClass(column), style: column.prose && "width: 38%", "aria-sort": order }, content);
+  return html("th", { scope: "col", class: columnClass(column), "aria-sort": order }, content);
 }
 
 function sortedRows(rows, column, reversed) {
@@ -57,14 +63,21 @@ function sortedRows(rows, column, reversed) {
   return [...keyed, ...rows.filter((row) => column.key(row) == null)];
 }
 
+const totalWidth = (columns) => columns.reduce((sum, column) => sum + column.width, 0);
+
 // The fewest parts of about equal length that fit.
 function fitting(columns, room) {
-  if (!columns.length) return [[]];
-  const widest = Math.max(...columns.filter((column) => !column.prose).map((column) => column.width), LEAST_WIDTH);
-  const count = Math.ceil(columns.length / Math.max(1, Math.floor(room / widest)));
-  const edge = (part) => Math.ceil((columns.length * part) / count);
-  return Array.from({ length: count }, (_, part) => columns.slice(edge(part), edge(part + 1)));
+  for (let count = 1; ; count++) {
+    const edge = (part) => Math.ceil((columns.length * part) / count);
+    const parts = Array.from({ length: count }, (_, part) => columns.slice(edge(part), edge(part + 1)));
+    if (count >= columns.length || parts.every((part) => totalWidth(part) <= room)) return parts;
+  }
 }
 
-// The width that a column needs for its longest number.
-const widthFor = (texts, least) => texts.reduce((width, text) => Math.max(width, 14 + 9 * text.length), least);
+// The width in which no number breaks, nor any word of the heading but a very long one.
+function widthFor(heading, numbers, least) {
+  const padding = isWide() ? 16 : 8;
+  const longest = (texts) => texts.reduce((length, text) => Math.max(length, text.length), 0);
+  const word = Math.min(longest(heading.split(" ")), LONGEST_WORD);
+  return Math.max(least, padding + LETTER_WIDTH * word, padding + DIGIT_WIDTH * longest(numbers));
+}

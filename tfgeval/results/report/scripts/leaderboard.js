@@ -35,7 +35,7 @@ function reported({ title, columns, rows, notes }, index) {
     head,
     cell: (row) => row.cells[place].text,
     key: (row) => row.cells[place].value,
-    width: widthFor(rows.map((cells) => cells[place].text), SCORE_WIDTH),
+    width: widthFor(head, rows.map((cells) => cells[place].text), 60),
   });
   const named = rows.map((cells) => ({ cells, name: cells[0].text }));
   const table = grid({ id: `paper ${index}`, corner: columns[0], rows: named, columns: columns.map(column).slice(1) });

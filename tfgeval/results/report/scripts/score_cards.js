@@ -2,7 +2,6 @@
 
 const CARD_WIDTH = 330;
 const CARD_GAP = 16;
-const CARD_PADDING = 2 * 15;
 
 function scoreBar(metric, system) {
   const score = metric.scores[system.index];
@@ -24,18 +23,13 @@ function partsTable(metric, width) {
   const columns = [...meanings.keys()].map((part) => {
     const value = (system) => partsOf(metric, system)?.rows.find(([name]) => name === part)?.[1] ?? null;
     const cell = (system) => (typeof value(system) === "number" ? number(value(system), 0) : "no value");
-    return { name: part, head: part, cell, key: (system) => value(system) && -value(system), width: 54 };
+    return { name: part, head: part, cell, key: (system) => (value(system) === null ? null : -value(system)), width: widthFor(part, ["100"], 0) * 0.85 };
   });
   const entry = ([part, meaning]) => [html("dt", {}, part), html("dd", {}, meaning && sentence(meaning))];
   return [
     grid({ id: `parts ${metric.name}`, corner: "Parts", rows: byStanding(metric), columns, width }),
     fold(`parts ${metric.name} meaning`, "What the parts mean", () => [html("dl", { class: "parts" }, [...meanings].map(entry)), note(tables[0].caption)]),
   ];
-}
-
-function byStanding(metric) {
-  const place = (row) => (metric.order.includes(row.index) ? metric.order.indexOf(row.index) : systems.length);
-  return systemRows().sort((a, b) => place(a) - place(b));
 }
 
 function scoreCards() {

@@ -1,10 +1,9 @@
 // Systems against metrics, one table for each aspect, with what each metric means below it.
 // The report and the leaderboard share these.
 
-const SCORE_WIDTH = 86;
-const WIDE_PAGE = 700;
 const BY_SIZE = "Offsets are judged by their mean size over the clips, so that early and late do not cancel.";
 
+const scoreWidth = () => (isWide() ? 116 : 80);
 const hasOwnSize = (score, metric) => score.size != null && number(score.size, metric.digits) !== number(Math.abs(score.value), metric.digits);
 
 function byAspect(metrics) {
@@ -39,7 +38,7 @@ function metricColumn(metric, clips, scoreOf, cell) {
     head: [html("b", {}, titled(metric)), html("small", {}, metric.better), fewerClips(shared, clips)],
     cell: (row) => (row.real ? real() : [cell(row), shared === null && fewerClips(scoreOf(row).clips, clips)]),
     key: (row) => scoreOf(row).key,
-    width: widthFor(values.map((score) => number(score.value, metric.digits)), pageWidth() > WIDE_PAGE ? 1.3 * SCORE_WIDTH : SCORE_WIDTH),
+    width: widthFor(metric.label, values.map((score) => number(score.value, metric.digits)), scoreWidth()),
   };
 }
 
@@ -59,7 +58,7 @@ function scoreTables({ id, metrics, rows, column, term, firstSort, footer }) {
       grid({ id, corner: "System", rows, columns: own.map((metric) => columns.get(metric)), sortable, firstSort, footer }),
       glossary(own, term),
     ];
-    const openAtFirst = pageWidth() > WIDE_PAGE || own.some((metric) => metric.name === firstSort);
+    const openAtFirst = isWide() || own.some((metric) => metric.name === firstSort);
     return fold(`${id} ${aspect}`, [aspect, html("small", {}, counted(own.length, "metric"))], content, openAtFirst);
   });
 }

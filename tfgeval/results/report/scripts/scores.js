@@ -27,7 +27,7 @@ function groupTable() {
     head: named(system),
     cell: (group) => scoreCell(group.scores[system.index], metric),
     key: (group) => group.scores[system.index].key,
-    width: SCORE_WIDTH,
+    width: widthFor(system.name, [], scoreWidth()),
   }));
   return rows.length > 0 && [html("h3", {}, `${titled(metric)} by group`), grid({ id: "groups", corner: "Group", rows, columns })];
 }

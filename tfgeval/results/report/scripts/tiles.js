@@ -5,6 +5,14 @@ const REFERENCE = "reference";
 const shownOwners = () => [REFERENCE, ...shownSystems().map((system) => String(system.index))];
 const ownerName = (owner) => (owner === REFERENCE ? data.referenceName : systems[owner].name);
 
+// The value at this frame; for a metric without values in time, that of the whole clip.
+function tileValue(owner, lines) {
+  const metric = chosenMetric();
+  const ofClip = owner === REFERENCE ? metric.realClips?.[state.clip] : metric.clips?.[owner][state.clip][0];
+  const value = hasTimelines(metric) ? valueAt(lines[owner], player.time, 0.5 / player.excerpt.rate) : ofClip;
+  return value == null ? "" : withUnit(value, metric);
+}
+
 function tile(owner, clip, lines) {
   const { excerpt } = player;
   const name = owner === REFERENCE ? html("span", { class: "system" }, data.referenceName) : named(systems[owner]);
@@ -16,8 +24,7 @@ function tile(owner, clip, lines) {
   const canvas = html("canvas", { width, height, "data-owner": owner, role: "img", "aria-label": ownerName(owner), onclick: togglePlay });
   const readout = html("output", { "aria-live": "off" });
   const refresh = () => {
-    const value = valueAt(lines[owner], player.time, 0.5 / excerpt.rate);
-    readout.textContent = value === null ? "" : withUnit(value, chosenMetric());
+    readout.textContent = tileValue(owner, lines);
     paintTile(canvas, owner, state.difference && canSubtract() && owner !== REFERENCE && REFERENCE);
   };
   return { element: html("figure", { class: "tile" }, canvas, html("figcaption", {}, name, readout)), refresh };
@@ -27,7 +34,7 @@ const canSubtract = () => data.paired && Boolean(player.excerpt?.corners[REFEREN
 
 // As many across as fit, in rows of about equal length.
 function tileRows(tiles) {
-  const most = Math.max(2, Math.floor(pageWidth() / (pageWidth() > WIDE_PAGE ? 190 : 112)));
+  const most = Math.max(2, Math.floor(pageWidth() / (isWide() ? 190 : 112)));
   const across = Math.ceil(tiles.length / Math.ceil(tiles.length / most));
   const style = `grid-template-columns: repeat(${across}, minmax(0, 300px))`;
   return tiles.length > 0 && html("div", { class: "tiles", style }, tiles.map((one) => one.element));

@@ -18,6 +18,8 @@ function valueAt(line, time, tolerance) {
   return row < 0 ? null : line.y[row];
 }
 
+const hasTimelines = (metric) => Object.keys(metric.timelines).length > 0;
+
 let placeCursor = () => {};
 
 function timeline(metric, clip, lines) {

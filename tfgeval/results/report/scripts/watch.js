@@ -78,7 +78,7 @@ function videoNote(clip) {
 }
 
 function timelineNote(metric, lines) {
-  if (!Object.keys(metric.timelines).length) return `${metric.label} has no values from moment to moment.`;
+  if (!hasTimelines(metric)) return `${metric.label} has no values from moment to moment.${metric.clips && player.excerpt ? " The number below each video is that of the whole clip." : ""}`;
   if (!lines.some(Boolean)) return "The page holds no timeline of this clip for this metric.";
   const thinned = lines.some((line) => line?.thinned) ? " Of each short stretch, the highest and lowest value are drawn." : "";
   return `${data.hasVideo ? "Press the timeline to go to that moment. The page holds video of the shaded part." : ""}${thinned}`;
@@ -96,7 +96,7 @@ function momentButton(metric, system, { clip, time, value }, place) {
 function worstMoments(metric) {
   const owners = shownSystems().filter((system) => metric.moments[system.index].length);
   const row = (system) => html("li", {}, named(system), html("div", {}, metric.moments[system.index].map((moment, place) => momentButton(metric, system, moment, place))));
-  const kind = Object.keys(metric.timelines).length ? "moments" : "clips";
+  const kind = hasTimelines(metric) ? "moments" : "clips";
   return owners.length > 0 && [html("h3", {}, `Worst ${kind} by ${metric.label}`), html("ul", { class: "moments" }, owners.map(row))];
 }
 
@@ -112,10 +112,10 @@ function watch() {
     placeCursor();
   };
   player.onFrame();
-  const hasTimeline = lines.some(Boolean) || clip.excerpts.length > 0;
+  const hasAxis = lines.some(Boolean) || clip.excerpts.length > 0;
   return [
     metricIntro(),
-    html("div", { id: "stage" }, clipDropdown("clip"), tileRows(tiles), note(videoNote(clip)), bar?.element, hasTimeline && timeline(metric, clip, lines)),
+    html("div", { id: "stage" }, clipDropdown("clip"), tileRows(tiles), note(videoNote(clip)), bar?.element, hasAxis && timeline(metric, clip, lines)),
     note(timelineNote(metric, lines)),
     worstMoments(metric),
   ];
