@@ -5,10 +5,11 @@ const ZOOM_GAP = 4;
 const PADDING_BOX = new TextEncoder().encode("free");
 
 const video = html("video", { id: "player", loop: true, playsinline: true, preload: "auto", "aria-hidden": "true" });
+const snapshot = html("canvas");
 document.body.append(video);
 
 // `time` is in seconds of the clip. `onFrame` is called whenever it or the picture changes.
-const player = { excerpt: null, heard: null, time: 0, onFrame: () => {} };
+const player = { excerpt: null, heard: null, snapped: null, time: 0, onFrame: () => {} };
 
 // The file with one sound track: the others' boxes are renamed to padding.
 function playable(excerpt, heard) {
@@ -41,6 +42,7 @@ function followVideo() {
   const { excerpt } = player;
   if (excerpt && !video.paused && !video.seeking)
     player.time = excerpt.start + Math.floor(video.currentTime * excerpt.rate) / excerpt.rate;
+  takeSnapshot();
   player.onFrame();
 }
 
@@ -49,18 +51,27 @@ function everyFrame() {
   video.requestVideoFrameCallback(everyFrame);
 }
 
+// The video runs on while tiles are painted, so they are all painted from one copy of its frame.
+function takeSnapshot() {
+  if (!player.excerpt || video.readyState < video.HAVE_CURRENT_DATA) return;
+  const { videoWidth: width, videoHeight: height } = video;
+  if (snapshot.width !== width || snapshot.height !== height) Object.assign(snapshot, { width, height });
+  snapshot.getContext("2d").drawImage(video, 0, 0);
+  player.snapped = player.excerpt;
+}
+
 // With `minus`, the tile's difference from that owner's, made brighter.
 function paintTile(canvas, owner, minus) {
-  if (video.readyState < video.HAVE_CURRENT_DATA) return;
+  if (player.snapped !== player.excerpt) return;
   const { corners, size, zoomHeight } = player.excerpt;
   const context = canvas.getContext("2d");
   const paint = (operation, source, corner) => {
     context.globalCompositeOperation = operation;
     context.drawImage(source, ...corner, ...size, 0, 0, ...size);
   };
-  paint("copy", video, corners[owner]);
+  paint("copy", snapshot, corners[owner]);
   if (minus) {
-    paint("difference", video, corners[minus]);
+    paint("difference", snapshot, corners[minus]);
     for (let doubling = 0; doubling < DIFFERENCE_DOUBLINGS; doubling++) paint("lighter", canvas, [0, 0]);
   }
   if (zoomHeight) context.clearRect(0, size[1] - zoomHeight - ZOOM_GAP / 2, size[0], ZOOM_GAP);
