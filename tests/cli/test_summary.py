@@ -8,7 +8,7 @@ from tests.footage import DEMO
 from tests.results.made import result
 from tfgeval.cli.summary import print_scores
 from tfgeval.notices import Notice
-from tfgeval.results.model import MetricResult
+from tfgeval.results.model import ClipResult, MetricResult
 from tfgeval.results.tables.clips import clip_table
 from tfgeval.results.tables.formats import render
 
@@ -17,23 +17,28 @@ FAULTS = {
     "out_of_sync": {"av_offset": -240},
     "sound_does_not_fit": {"sync_corr": 0.15},
     "tiny_face": {"face_size": 40},
-    "blurred_face": {"face_sharpness": -1},
+    "blurred_face": {"face_sharpness": 20},
     "face_missing": {"face_coverage": 0.5},
 }
 
 
 @pytest.fixture
 def faulty():
-    """A good clip, one named after each fault, and an unreadable one."""
+    """A good clip, one named after each fault, an unreadable one and a mute one."""
     clips = {"good": GOOD} | {f"={code}": GOOD | fault for code, fault in FAULTS.items()}
     run = result("run", **{name: {clip: [own[name]] * 200 for clip, own in clips.items()} for name in GOOD})
     run.notices.append(Notice(code="unreadable", clip="broken", message="It is cut off."))
+    run.clips["mute"] = ClipResult(frames=200, reasons={"sync_corr": "it has no sound"})
     return run
 
 
 def test_each_fault_stands_out_in_the_table_of_clips(faulty):
     rows = list(csv.DictReader(render([clip_table([faulty])], "csv").splitlines()))
-    expected = {"good": ""} | {f"'={code}": code for code in FAULTS} | {"broken": "unreadable"}
+    expected = (
+        {"good": ""}
+        | {f"'={code}": code for code in FAULTS}
+        | {"broken": "unreadable", "mute": "sync_not_measured"}
+    )
     assert {row["clip"]: row["problems"] for row in rows} == expected
     assert (rows[1]["av_offset"], rows[-1]["notices"]) == ("-240.0", "unreadable: It is cut off.")
 
@@ -41,7 +46,7 @@ def test_each_fault_stands_out_in_the_table_of_clips(faulty):
 def test_each_fault_stands_out_in_the_terminal(faulty, capsys):
     print_scores([faulty])
     out = capsys.readouterr().out
-    assert "Clips with problems: 6" in out and "good" not in out
+    assert "Clips with problems: 7" in out and "good" not in out
     assert "out_of_sync: =out_of_sync (sound 240 ms early)" in out
 
 
