@@ -9,11 +9,13 @@ from typing import Any, Self
 from tfgeval.engine.assemble import assemble
 from tfgeval.engine.fetch import with_weights
 from tfgeval.engine.graph import signature
+from tfgeval.engine.guest import as_guest
 from tfgeval.engine.kept import KeptClips
 from tfgeval.engine.plan import Plan, make_plan, own_weights
 from tfgeval.engine.run import Engine
 from tfgeval.engine.task import with_task
 from tfgeval.errors import InputError
+from tfgeval.media.probe import DEFAULT_RATE
 from tfgeval.media.tensors import ValueRange, checked_range
 from tfgeval.metrics.catalogue import Chosen
 from tfgeval.networks.weights import Weights
@@ -102,13 +104,15 @@ class Evaluator:
         given = GivenClip(generated, reference, audio, reference_audio, transcript, name, group)
         clips = split_batch(given)
         self._kept.require_new([clip.name for clip in clips])
-        with TemporaryDirectory(dir=self._folder.name) as folder:
-            reading = (
-                self._asked.options.fps or 25,
-                checked_range(value_range) or self._value_range,
-                sample_rate,
-            )
-            items = [clip.item(Path(folder, str(number)), *reading) for number, clip in enumerate(clips)]
+        fps, value_range = (
+            self._asked.options.fps or DEFAULT_RATE,
+            checked_range(value_range) or self._value_range,
+        )
+        with as_guest(self._engine.runtime), TemporaryDirectory(dir=self._folder.name) as folder:
+            items = [
+                clip.item(Path(folder, str(number)), fps, value_range, sample_rate)
+                for number, clip in enumerate(clips)
+            ]
             run = replace(self._asked.run, items=items)
             plan = self._plan or self._first_plan(run)
             scored = list(self._engine.scored(replace(plan, run=run), lambda done, total: None))
@@ -122,7 +126,8 @@ class Evaluator:
         """The result of all clips since the last `reset`, as `tfgeval.score` returns it. More may follow."""
         if self._plan is None:
             raise InputError("The evaluator has seen no clip. Call update before compute.")
-        return assemble(self._plan, self._kept, self._engine.weights)
+        with as_guest(self._engine.runtime):
+            return assemble(self._plan, self._kept, self._engine.weights)
 
     def reset(self) -> None:
         """Forget the clips. The networks stay loaded."""
@@ -140,7 +145,9 @@ class Evaluator:
                 continue
             ours, theirs = self._signatures(), other._signatures()
             if differing := sorted(ours ^ theirs if self._plan else self._asked_for() ^ other._asked_for()):
-                raise InputError(f"The evaluators differ in {differing[0]}. Build them with equal arguments.")
+                raise InputError(
+                    f"The evaluators differ in {differing[0]}. Give them one task and the same options."
+                )
             self._plan = self._plan or other._plan
             self._kept.extend(other._kept)
         return self

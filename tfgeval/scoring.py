@@ -10,6 +10,7 @@ from typing import Any
 
 from tfgeval.engine.assemble import assemble
 from tfgeval.engine.fetch import with_weights
+from tfgeval.engine.guest import as_guest
 from tfgeval.engine.plan import Plan, make_plan, own_weights
 from tfgeval.engine.run import Engine
 from tfgeval.engine.task import with_task
@@ -79,9 +80,7 @@ def score_runs(
         known = Weights(weights, entries=own_weights(plans))
         with Engine(known, store, device, batch_size, jobs, scheduler) as engine:
             for plan in plans:
-                yield _result(
-                    with_weights(with_task(plan, engine), engine.weights, progress), engine, progress
-                )
+                yield _result(plan, engine, progress)
 
 
 def check(run: PathLike, ref: PathLike | None = None, **options: Any) -> Result:
@@ -101,7 +100,7 @@ def check_runs(
 ) -> Iterator[Result]:
     with _store(cache) as store, Engine(Weights(download=False), store, "cpu", jobs=max(jobs, 1)) as engine:
         for plan in [make_plan(_discover(run, ref, store), None, None, options) for run in runs]:
-            yield _result(replace(with_task(plan, engine), metrics=[]), engine, progress)
+            yield _result(replace(plan, metrics=[]), engine, progress)
 
 
 def nothing_readable(result: Result) -> str:
@@ -114,7 +113,9 @@ def _discover(run: PathLike, ref: PathLike | None, store: Store) -> Run:
 
 
 def _result(plan: Plan, engine: Engine, progress: Progress) -> Result:
-    return assemble(plan, engine.scored(plan, partial(progress, plan.run.name)), engine.weights)
+    with as_guest(engine.runtime):
+        plan = with_weights(with_task(plan, engine), engine.weights, progress)
+        return assemble(plan, engine.scored(plan, partial(progress, plan.run.name)), engine.weights)
 
 
 @contextmanager

@@ -19,7 +19,7 @@ METRICS = [
         name=name,
         label="FID" if network == "inception" else "FID (torchvision)",
         aspect="picture",
-        summary=f"Fréchet Inception distance, on {origin} Inception",
+        summary=f"How unlike the real frames the generated ones are as a set, to {origin} Inception network",
         direction="lower",
         inputs=set_inputs(network),
         measure=clip_sets,

@@ -61,7 +61,7 @@ METRICS = [
         name=name,
         label="KID" if network == "inception" else "KID (torchvision)",
         aspect="picture",
-        summary=f"Kernel Inception distance, on {origin} Inception",
+        summary=f"Like FID, with {origin} Inception network, but not swayed by the number of frames",
         direction="lower",
         inputs=set_inputs(network),
         measure=clip_sets,

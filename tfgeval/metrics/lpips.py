@@ -53,7 +53,7 @@ METRICS = [
         label="LPIPS" if trunk == "alex" else "LPIPS (VGG)",
         aliases=(f"lpips_{trunk}",),
         aspect="picture",
-        summary=f"Learned perceptual distance, on {network}",
+        summary=f"How different a frame looks from the real one to the neural network {network}",
         direction="lower",
         inputs=(Lpips(trunk),),
         measure=lambda found: Rows(found.time, found.value),

@@ -111,7 +111,7 @@ METRICS = (
     _metric(
         name="lse_offset",
         label="SyncNet offset",
-        summary="How late the sound is, by SyncNet",
+        summary="How late the sound is, by the network SyncNet; negative is early",
         unit="ms",
         direction="zero",
         measure=partial(_measure, _offset),

@@ -45,12 +45,16 @@ class Runtime:
 
     def close(self) -> None:
         """A runtime that is used again afterwards starts anew."""
-        self._pool.shutdown(cancel_futures=True)
-        self._pool = ThreadPoolExecutor(self.threads, "tfgeval")
+        self.end_threads()
         had_sessions = any(isinstance(made, on_cpu.Session) for made in self._shared.values())
         self._shared.clear()
         if had_sessions:
             on_cpu.release_memory()
+
+    def end_threads(self) -> None:
+        """The networks stay loaded."""
+        self._pool.shutdown(cancel_futures=True)
+        self._pool = ThreadPoolExecutor(self.threads, "tfgeval")
 
     @property
     def device(self) -> str:
