@@ -2,15 +2,18 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from tfgeval.arrays import Array, Image
+from tfgeval.errors import Unmeasurable
 from tfgeval.networks.network import Network
 from tfgeval.networks.runtime import Runtime
 
 SIDE = 224
 WINDOW = 16
+FEWEST_FRAMES = 9
 CLASSES = 400
 NETWORK = Network("i3d", "i3d", winograd=range(96, 385))
 
@@ -46,10 +49,12 @@ def _between(one: Array, other: Array, share: Array) -> Array:
 
 
 def logits(runtime: Runtime, windows: Sequence[Sequence[Array]]) -> Array:
-    """n x 400 for windows of 16 prepared frames. Each window takes one thread."""
-    return runtime.run(NETWORK, [np.stack(window) for window in windows])[0]
+    """n x 400 for windows of prepared frames, all of one length. Each window takes one thread."""
+    if (length := len(windows[0])) < FEWEST_FRAMES:
+        raise Unmeasurable(f"I3D needs at least {FEWEST_FRAMES} frames, not {length}")
+    return runtime.run(replace(NETWORK, length=length), [np.stack(window) for window in windows])[0]
 
 
 def window_logits(runtime: Runtime, frames: Sequence[Image]) -> Array:
-    """400 for one window of 16 uint8 RGB frames."""
+    """400 for one window of uint8 RGB frames."""
     return logits(runtime, [[prepare(frame) for frame in frames]])[0]

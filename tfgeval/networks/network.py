@@ -23,12 +23,18 @@ class Network:
     Leave out layers under 64 channels, which gain nothing, and a layer on the whole picture, whose tiles
     would double the peak memory.
     """
+    length: int | None = None
+    """Fixes the graph's free axis, so that the sizes of its layers are known when it is loaded."""
 
     def load(self, checkpoint: Path) -> tuple[Any, dict[str, Array]]:
         """The `onnx.ModelProto`, and by name every tensor that it reads but does not compute."""
         import onnx
 
-        model = onnx.shape_inference.infer_shapes(onnx.load(GRAPHS / f"{self.graph}.onnx"))
+        model = onnx.load(GRAPHS / f"{self.graph}.onnx")
+        for axis in model.graph.input[0].type.tensor_type.shape.dim:
+            if self.length and axis.dim_param:
+                axis.dim_value = self.length
+        model = onnx.shape_inference.infer_shapes(model)
         graph = model.graph
         wanted = {value.name: shape_of(value) for value in graph.input if not value.name.startswith(ITEM)}
         tensors = read_tensors(checkpoint, wanted)

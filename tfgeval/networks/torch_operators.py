@@ -44,8 +44,10 @@ def _resize(x: Tensor, _: None, scales: Tensor, sizes: Tensor | None = None, **g
 
 
 def _slice(x: Tensor, starts: Tensor, ends: Tensor, axes: Tensor, steps: Tensor | None = None) -> Tensor:
-    along = slice(int(starts), min(int(ends), x.shape[int(axes)]), None if steps is None else int(steps))
-    return x[(slice(None),) * int(axes) + (along,)]
+    axis, step = int(axes), 1 if steps is None else int(steps)
+    if step < 0:  # only ever the whole axis
+        return x.flip(axis)
+    return x[(slice(None),) * axis + (slice(int(starts), min(int(ends), x.shape[axis]), step),)]
 
 
 def _gather(x: Tensor, index: Tensor, axis: int = 0) -> Tensor:

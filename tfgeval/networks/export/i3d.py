@@ -27,18 +27,17 @@ MIXED = {
 _POOLS_BEFORE = {"4b": 3, "5b": 2}
 
 
-def _margins(length: int, kernel: int, stride: int) -> tuple[int, int]:
-    total = max(kernel - (length % stride or stride), 0)
-    return total // 2, total - total // 2
-
-
 def _neighbours(frames: Tensor, kernel: int, stride: int) -> list[Tensor]:
-    """For each of the kernel's steps in time, the frames that it meets."""
-    count = int(frames.shape[0])
-    before, after = _margins(count, kernel, stride)
-    padded = nn.functional.pad(frames, (0, 0, 0, 0, 0, 0, before, after)) if before or after else frames
-    reach = count + before + after - kernel + 1
-    return [padded[step : step + reach : stride] for step in range(kernel)] if kernel > 1 else [frames]
+    """For each of the kernel's steps in time, the frames that it meets, however many there are.
+
+    With a stride, SAME centres an odd kernel on the last frame, and starts an even one on the first.
+    """
+    padded = nn.functional.pad(frames, (0, 0, 0, 0, 0, 0, (kernel - 1) // 2, kernel // 2))
+    steps = [slice(step, step + 1 - kernel or None, stride) for step in range(kernel)]
+    if stride == 1 or kernel % 2 == 0:
+        return [padded[step] for step in steps]
+    backwards = padded.flip(0)
+    return [backwards[step].flip(0) for step in reversed(steps)]
 
 
 def _pool(frames: Tensor, kernel: int, stride: int, in_time: bool = True) -> Tensor:
@@ -56,12 +55,12 @@ class _Unit(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         kernel, stride = self.kernel, self.stride
-        before, after = _margins(int(frames.shape[2]), kernel, stride)
-        if before != after:
-            frames, before = nn.functional.pad(frames, (before, after) * 2), 0
+        margin = kernel // 2
+        if stride > 1:  # the side is even
+            frames, margin = nn.functional.pad(frames, (margin - 1, margin) * 2), 0
         stacked = torch.cat(_neighbours(frames, kernel, stride), 1) if kernel > 1 else frames
         weight = self.conv3d.weight.transpose(1, 2).reshape(self.given, -1, kernel, kernel)
-        return self.bn(nn.functional.conv2d(stacked, weight, None, stride, before)).relu()
+        return self.bn(nn.functional.conv2d(stacked, weight, None, stride, margin)).relu()
 
 
 class _Mixed(nn.Module):
@@ -102,7 +101,7 @@ class I3d(nn.Module):
 
 def logits() -> Blueprint:
     module = I3d()
-    return Blueprint(module, module, (torch.zeros(WINDOW, SIDE, SIDE, 3),))
+    return Blueprint(module, module, (torch.zeros(WINDOW, SIDE, SIDE, 3),), free_axes=(0,))
 
 
 BLUEPRINTS = {"i3d": logits}
