@@ -54,10 +54,11 @@ def test_the_scores_lead_and_the_rest_is_short(capsys):
     aspects = {"psnr": "picture", "psnr_mouth": "picture", "lse_c": "sync", "sync_score": "sync"}
     about = {name: {"aspect": aspect} for name, aspect in aspects.items()}
     run = result("run", about, **{name: {"a": [1], "b": [2]} for name in aspects})
-    run.protocol.name = "standard"
+    run.protocol.name, run.device = "standard", "NVIDIA H100"
     run.metrics["fid"] = MetricResult(value=None, reason="Get https://example.org/a/b/net.pth and try again.")
     print_scores([run])
     out = capsys.readouterr().out
+    assert out.splitlines()[0].endswith("NVIDIA H100")
     rows = [line.split()[:2] for line in out.splitlines() if "higher" in line]
     assert rows == [["Overall", "sync_score"], ["Sync", "lse_c"], ["Picture", "psnr"]]
     assert "  Picture: psnr_mouth 1.50 dB\n" in out and "https" not in out
