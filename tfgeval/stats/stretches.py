@@ -124,8 +124,8 @@ def _binned(before: Sample, after: Sample) -> Iterator[_Bins]:
             continue
         coarse = np.median(np.diff(old.time)) > BIN_SECONDS - 1e-3
         width = max(BLOCK_SECONDS if coarse else BIN_SECONDS, old.time.max() / MOST_BINS)
-        numbers = [(side.time // width).astype(int) for side in (old, new)]
-        common, *places = np.intersect1d(*map(np.unique, numbers), return_indices=True)
+        numbers = [(side.time.clip(0) // width).astype(int) for side in (old, new)]
+        common, *places = np.intersect1d(np.unique(numbers[0]), np.unique(numbers[1]), return_indices=True)
         if len(common) >= FEWEST_INSIDE + FEWEST_OUTSIDE:
             means = old.pooled(numbers[0])[0][places[0]], new.pooled(numbers[1])[0][places[1]]
             yield _Bins(name, common * width, width, *means)
