@@ -54,13 +54,18 @@ runs:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
         "$PYTHON" -m venv "$RUNNER_TEMP/tfgeval"
-        "$RUNNER_TEMP/tfgeval/bin/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
-        echo "TFGEVAL_COMMAND=$RUNNER_TEMP/tfgeval/bin/tfgeval" >> "$GITHUB_ENV"
+        programs="$RUNNER_TEMP/tfgeval/bin"
+        [ -d "$programs" ] || programs="$RUNNER_TEMP/tfgeval/Scripts"
+        "$programs/python" -m pip install --quiet "$GITHUB_ACTION_PATH"
+        echo "TFGEVAL_COMMAND=$programs/tfgeval" >> "$GITHUB_ENV"
     - name: Keep weights and features between jobs
       if: inputs.run != ''
       uses: actions/cache@v4
       with:
-        path: ~/.cache/tfgeval
+        path: |
+          ~/.cache/tfgeval
+          ~/Library/Caches/tfgeval
+          ~/AppData/Local/tfgeval/tfgeval/Cache
         key: tfgeval-${{ runner.os }}-${{ hashFiles(inputs.baseline) }}
         restore-keys: tfgeval-${{ runner.os }}-
     - name: Score

@@ -38,7 +38,9 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        made, real = (write_4k(folder / f"{side}.mp4", side, arguments.frames) for side in ("generated", "reference"))
+        made, real = (
+            write_4k(folder / f"{side}.mp4", side, arguments.frames) for side in ("generated", "reference")
+        )
         command = ["-m", "tfgeval", "score", made, "--ref", real, "--device=cpu", "--json"]
         cost = timed([*command, *(f"--weights={pair}" for pair in arguments.weights)], folder / "cache")
     print(f"{cost.seconds:.1f} s, CPU {cost.cpu_seconds:.1f} s, {cost.gigabytes:.2f} GB")

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import yaml
+from platformdirs import macos, unix, windows
 
 from tests.results.made import noisy, result, shifted
 
@@ -26,8 +27,8 @@ def test_actionlint_accepts_the_action_its_steps_and_the_documented_workflow(tmp
     (folder := tmp_path / ".github/workflows").mkdir(parents=True)
     action = yaml.safe_load(Path(shutil.copy(ROOT / "action.yml", tmp_path)).read_text())
     user = documented_workflow()
-    (step,) = [step for step in user["jobs"]["gate"]["steps"] if "tfgeval@" in step.get("uses", "")]
-    step["uses"] = "./"
+    (ours,) = [step for step in user["jobs"]["gate"]["steps"] if "tfgeval@" in step.get("uses", "")]
+    ours["uses"] = "./"
     inputs = {name: {"type": "string"} for name in action["inputs"]}
     own = {
         "on": {"workflow_call": {"inputs": inputs}},
@@ -62,3 +63,28 @@ def test_the_gate_step(tmp_path, by, status, passed):
     assert subprocess.run(command, cwd=tmp_path, env=os.environ | given | runner | path).returncode == status
     assert (tmp_path / "output").read_text() == f"passed={passed}\n"
     assert all((tmp_path / name).stat().st_size for name in ["summary.md", "j u.xml", "r.html"])
+
+
+def step(name):
+    return next(step for step in STEPS if step.get("name", "").startswith(name))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the steps run in bash")
+@pytest.mark.parametrize("programs", ["bin", "Scripts"])
+def test_the_install_step_finds_the_environment_s_programs_on_any_system(tmp_path, programs):
+    python = tmp_path / "python"
+    python.write_text(
+        f'#!/bin/sh\n[ "$2" = pip ] || {{ mkdir -p "$3/{programs}"; cp "$0" "$3/{programs}"; }}\n'
+    )
+    python.chmod(0o755)
+    runner = {"PYTHON": str(python), "RUNNER_TEMP": "te mp", "GITHUB_ENV": "env", "GITHUB_ACTION_PATH": "."}
+    subprocess.run(["bash", "-ec", step("Install")["run"]], cwd=tmp_path, env=os.environ | runner, check=True)
+    assert (tmp_path / "env").read_text() == f"TFGEVAL_COMMAND=te mp/tfgeval/{programs}/tfgeval\n"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it stands in for Windows' own folders")
+def test_the_cache_step_keeps_each_system_s_cache_folder(monkeypatch):
+    monkeypatch.delenv("XDG_CACHE_HOME", raising=False)
+    monkeypatch.setattr(windows, "get_win_folder", lambda _: str(Path.home() / "AppData/Local"))
+    folders = [Path(system("tfgeval").user_cache_dir) for system in (unix.Unix, macos.MacOS, windows.Windows)]
+    assert [Path(line).expanduser() for line in step("Keep")["with"]["path"].split()] == folders
