@@ -57,7 +57,7 @@ def false_alarms(lengths, tolerances, sets):
 
 def main(trials=1000):
     cases = [(link, clip_sd) for link in (0.8, 0.95) for clip_sd in (0, 1)]
-    tolerances = (0.0, 0.1, 0.3, 0.5)
+    tolerances = (0.0, 0.1, 0.3)
     columns = [f"r={link}, clip sd={sd}" for link, sd in cases] + [f"tolerance {one}" for one in tolerances]
     rows = [
         [

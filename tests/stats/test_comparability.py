@@ -253,3 +253,14 @@ def test_identity_beyond_the_real_videos_earns_nothing(real, verdict):
     about = {"m": {"aspect": "identity", "reference": real}}
     found, standing = judged(result("a", about, m=BASE), result("b", about, m=near(9)))
     assert (found, standing.podium) == (verdict, 1 if verdict == "better" else None)
+
+
+@pytest.mark.parametrize(
+    ("task", "code", "other"),
+    [("self-driven", "still_picture", "one-shot"), ("one-shot", "copy_of_reference", "self-driven")],
+)
+def test_a_photo_or_a_copy_may_stand_unranked_beside_either_task(task, code, other):
+    honest, rival = (result(n, m=BASE).model_copy(update={"task": t}) for n, t in [("a", task), ("b", other)])
+    with pytest.raises(InputError, match="--task"):
+        compare([honest, rival])
+    assert judged(honest, with_notice(rival, code))[1].unranked == GRAVE[code]

@@ -11,8 +11,8 @@ import typer
 from tfgeval.cli.terminal import print_tables, takes_styles
 from tfgeval.results.model import ClipResult, Media, Result
 from tfgeval.results.problems import problems
+from tfgeval.results.prominence import main_metrics
 from tfgeval.results.tables.formats import Table, Value, one_line
-from tfgeval.results.tables.prominence import main_metrics
 from tfgeval.results.tables.scores import brief_scores, group_table, score_table
 from tfgeval.wording import counted, listing
 

@@ -13,8 +13,8 @@ from tfgeval.results.board import Entry, require_rankable
 from tfgeval.results.compare import contrasts
 from tfgeval.results.loading import metric_names
 from tfgeval.results.model import MetricResult
+from tfgeval.results.prominence import SCORES
 from tfgeval.results.remarks import input_remarks, late_remarks, size_remarks, unranked_remarks
-from tfgeval.results.tables.prominence import SCORES
 from tfgeval.stats.lineup import Lineup, lineups
 from tfgeval.stats.standings import Standing, standings
 

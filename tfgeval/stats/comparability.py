@@ -16,9 +16,10 @@ from tfgeval.stats.score import Score
 from tfgeval.stats.system import System
 
 COPY = "copy_of_reference"
+STILL = "still_picture"
 GRAVE = {
     COPY: "it copies the real video",
-    "still_picture": "it is a still picture",
+    STILL: "it is a still picture",
     "hidden_mouth": "its mouth is hidden",
 }
 """The notices that make a clip's scores worthless, each with what it says of the system."""
@@ -39,7 +40,7 @@ def require_comparable(systems: Sequence[System], metrics: Iterable[str], way_ou
 
     A metric that changed between two releases is only left out, so long as another remains.
     """
-    _require_same_task([system for system in systems if not system.real])
+    _require_same_task([system for system in systems if not _fits_either_task(system)] or systems)
     _require_same_references(systems)
     holders = {name: [system for system in systems if system.has_value(name)] for name in metrics}
     shared = {name: list(_unlike_signatures(name, own)) for name, own in holders.items() if len(own) > 1}
@@ -50,6 +51,11 @@ def require_comparable(systems: Sequence[System], metrics: Iterable[str], way_ou
                     f"The signatures of {metric} differ: {_signature_parts(metric, first, second)}. "
                     f"Score both with one release, protocol and set of weights{way_out}."
                 )
+
+
+def _fits_either_task(system: System) -> bool:
+    """The real video looks self-driven and a photo one-shot, whatever they stand beside."""
+    return system.task in ("self-driven", "one-shot") and (is_copy(system) or _mostly(system, STILL))
 
 
 def _require_same_task(systems: Sequence[System]) -> None:
@@ -111,7 +117,11 @@ def grave_clips(system: System) -> dict[str, str]:
 
 def is_copy(system: System) -> bool:
     """Whether most of its clips are the real video, unchanged or encoded again."""
-    return system.real or 2 * Counter(grave_clips(system).values())[COPY] > len(system.extents)
+    return system.real or _mostly(system, COPY)
+
+
+def _mostly(system: System, code: str) -> bool:
+    return 2 * Counter(grave_clips(system).values())[code] > len(system.extents)
 
 
 def late_clips(metric: str, system: System) -> set[str]:

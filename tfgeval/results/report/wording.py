@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfgeval.results.model import MetricResult
-from tfgeval.results.tables.prominence import MAIN, SCORES, in_order
+from tfgeval.results.prominence import MAIN, SCORES, in_order
 
 ASPECTS = {
     "sync": "Lip sync",

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from tfgeval.outputs import Kind
 from tfgeval.results.model import ClipResult, Result
 from tfgeval.results.problems import problems
+from tfgeval.results.prominence import in_order
 from tfgeval.results.tables.formats import Cell, Table, Value, number
-from tfgeval.results.tables.prominence import in_order
 
 CLIP_TABLE = Kind("a table of clips that tfgeval wrote", r"(run,)?clip,(group,)?problems,frames,")
 _OPTIONAL = ("group", "not_measured", "reference")

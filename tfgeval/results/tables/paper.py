@@ -10,12 +10,12 @@ from tfgeval.errors import InputError
 from tfgeval.results.compare import Comparison, compare
 from tfgeval.results.loading import load_named
 from tfgeval.results.model import MetricResult, Result
+from tfgeval.results.prominence import in_order, main_metrics
 from tfgeval.results.remarks import size_remarks, unranked_remarks
 from tfgeval.results.systems import systems_of
 from tfgeval.results.tables.comparison import clip_notes, interval_notes
 from tfgeval.results.tables.formats import Cell, Format, Table, Value, number
 from tfgeval.results.tables.layout import heading, with_interval_columns
-from tfgeval.results.tables.prominence import in_order, main_metrics
 from tfgeval.stats.standings import Standing
 from tfgeval.wording import counted
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from tfgeval.results.model import MetricResult, Result
+from tfgeval.results.prominence import SCORES, in_order, section
 from tfgeval.results.tables.formats import Cell, Table, Value, number
-from tfgeval.results.tables.prominence import SCORES, in_order, section
 from tfgeval.stats.series import Estimate
 
 _BETTER = {"higher": "higher", "lower": "lower", "zero": "near 0", "reference": "near real", "none": ""}
