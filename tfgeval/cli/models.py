@@ -1,10 +1,13 @@
 """`tfgeval models`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from tfgeval.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from tfgeval.networks.weights import Weights
 
 app = typer.Typer(help="List or download the pretrained weights.", no_args_is_help=True)
 
@@ -13,10 +16,9 @@ app = typer.Typer(help="List or download the pretrained weights.", no_args_is_he
 def list_models() -> None:
     """Show every network, its licence and whether it is on disk."""
     from tfgeval.cli.terminal import print_tables
-    from tfgeval.networks.weights import Weights
     from tfgeval.results.tables.formats import Table
 
-    weights, rows = Weights(download=False), []
+    weights, rows = _known_weights(download=False), []
     for name, entry in weights.entries.items():
         try:
             state = "ready" if weights.has(name) else "missing"
@@ -33,17 +35,14 @@ def fetch(
     protocol: Annotated[str, typer.Option(metavar="NAME|FILE")] = "standard",
 ) -> None:
     """Download weights now, for instance for a machine that has no network."""
-
     from tfgeval.cli.progress import Bars
     from tfgeval.engine.fetch import protocol_needs
-    from tfgeval.networks.registry import REGISTRY
-    from tfgeval.networks.weights import Weights
     from tfgeval.protocol import load_protocol
 
+    weights = _known_weights(download=True)
     for name in names or ():
-        if name not in REGISTRY:
-            raise unknown("weights name", name, REGISTRY)
-    weights = Weights()
+        if name not in weights.entries:
+            raise unknown("weights name", name, weights.entries)
     with Bars() as bars:
         needs = [] if names else protocol_needs(load_protocol(protocol), weights, bars)
         wanted = names or sorted({name for one in needs for name in one.weights})
@@ -53,3 +52,12 @@ def fetch(
     missing = [name for name in wanted if not weights.has(name)]
     if missing and (names or len(missing) == len(wanted)):
         raise InputError(f"Could not get {', '.join(missing)}. Copy the files into {weights.folder}.")
+
+
+def _known_weights(download: bool) -> "Weights":
+    """With the files that installed plug-ins bring."""
+    from tfgeval.metrics.catalogue import catalogue
+    from tfgeval.networks.weights import Weights
+
+    brought = {name: file for metric in catalogue().values() for name, file in metric.weights.items()}
+    return Weights(download=download, entries=brought)
