@@ -1,6 +1,11 @@
-"""I3D in eager torch with 3-D layers, as FVD's scripts run it: our graph's oracle, and its peer in speed."""
+"""I3D in eager torch with 3-D layers, as FVD's scripts run it: our graph's oracle, and its peer in speed.
+
+python -m benchmarks.i3d_stock REFERENCE GENERATED WEIGHTS
+"""
 
 import math
+import sys
+from pathlib import Path
 
 import numpy as np
 import safetensors.torch
@@ -52,3 +57,23 @@ def logits(state, x):
         x = torch.cat([unit(f"{name}0", x), *middle, unit(f"{name}3b", _pool(x, (3, 3, 3), (1, 1, 1)))], 1)
     x = functional.avg_pool3d(x, (2, 7, 7), 1)
     return functional.conv3d(x, state["logits.conv3d.weight"], state["logits.conv3d.bias"]).mean((2, 3, 4))
+
+
+def _embedded(state, path):
+    import cv2
+
+    video, frames, vectors = cv2.VideoCapture(path), [], []
+    while (frame := video.read()[1]) is not None:
+        frames.append(frame[..., ::-1])
+        if len(frames) == 16:
+            vectors.append(logits(state, prepared(frames))[0].double().numpy())
+            frames.clear()
+    return np.array(vectors)
+
+
+if __name__ == "__main__":
+    from scipy.linalg import sqrtm
+
+    real, made = (_embedded(load(Path(sys.argv[3])), path) for path in sys.argv[1:3])
+    one, other = np.cov(real.T), np.cov(made.T)
+    print(np.square(real.mean(0) - made.mean(0)).sum() + np.trace(one + other - 2 * sqrtm(one @ other).real))

@@ -2,8 +2,8 @@
 
     python -m benchmarks.paper_protocol [--frames 50] [--weights alexnet=FILE]
 
-Cold is with an empty cache, so it includes converting the networks. The second system then finds the
-reference cached. Networks whose makers' weights cannot be had get seeded ones, whose scores mean nothing.
+Cold is with an empty cache. The second system then finds the reference cached.
+Networks whose makers' weights cannot be had get seeded ones, whose scores mean nothing.
 `syncnet-python` passes its frames through lossy files, so its scores differ a little from ours.
 """
 

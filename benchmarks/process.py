@@ -31,10 +31,10 @@ class Timed:
         return f"{wall}  {cpu}  {self.gigabytes:.2f} GB"
 
 
-def timed(arguments, cache):
-    """Run `python ARGUMENTS` with that feature cache."""
+def timed(arguments, cache, **variables):
+    """Run `python ARGUMENTS` with that feature cache, and any further environment variables."""
     command = [sys.executable, "-S", "-c", LAUNCHER, *map(str, arguments)]
-    environment = {**os.environ, "TFGEVAL_CACHE": str(cache)}
+    environment = {**os.environ, "TFGEVAL_CACHE": str(cache), **variables}
     done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(done.stderr[-3000:])

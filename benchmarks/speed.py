@@ -1,6 +1,6 @@
 """Speed and memory of `score` and `check` as whole processes, beside the stock packages in the same run.
 
-    python -m benchmarks.speed [headline|table|fast|scaling ...] [--clip VIDEO] [--weights NAME=FILE]
+    python -m benchmarks.speed [headline|fvd|table|fast|scaling ...] [--clip VIDEO] [--weights NAME=FILE]
 
 The clip (the demo's by default) is scaled to 450x450, and repeated to reach each length. The
 "systems" are that clip blurred and compressed.
@@ -8,7 +8,6 @@ The clip (the demo's by default) is scaled to 450x450, and repeated to reach eac
 
 import argparse
 import json
-import shutil
 import tempfile
 from itertools import cycle, islice
 from pathlib import Path
@@ -54,7 +53,7 @@ class Bench:
         self.folder, self.text, self.caches = folder, text, 0
         self.frames = [frame.load() for frame in Clip(clip).frames(View(size=(SIDE, SIDE)))]
         self.sound = np.resize(read_sound(clip), len(self.frames) * RATE // FPS)
-        weights = Weights(overrides)
+        self.overrides, weights = overrides, Weights(overrides)
         self.weights = [f"{name}={weights.path(name)}" for name in ("alexnet", "vgg16", "inception_tv")]
 
     def clips(self, count):
@@ -77,17 +76,13 @@ class Bench:
         self.caches += 1
         return self.folder / f"cache{self.caches}"
 
-    def score(self, run, reference, cache, *more):
+    def score(self, run, reference, cache, *more, **variables):
         named = [f"--weights={pair}" for pair in self.weights if "--metrics" in more and needs(pair, more)]
         return timed(
             ["-m", "tfgeval", "score", run, "--ref", reference, "--json", "--device=cpu", *named, *more],
             cache,
+            **variables,
         )
-
-    def convert_networks(self, cache, metrics):
-        """Leaves nothing else in `cache` that a longer clip can reuse."""
-        reference, first, _ = self.clips(3)
-        self.score(first, reference, cache, "--metrics", metrics)
 
     def stock(self, run, reference, metrics):
         return timed([STOCK, reference, run, metrics, *self.weights], self.folder)
@@ -108,13 +103,22 @@ def headline(bench):
     reference, first, second = bench.clips(300)
     stock, cache = bench.stock(first, reference, HEADLINE), bench.new_cache()
     print(f"{HEADLINE} on 300 frames\n{'stock script':32}{stock.beside(stock)}")
-    ours = bench.score(first, reference, bench.new_cache(), "--metrics", HEADLINE)
-    print(f"{'cold, converting the networks':32}{ours.beside(stock)}")
-    bench.convert_networks(cache, HEADLINE)
+    kernels = {"NUMBA_CACHE_DIR": str(bench.new_cache())}  # empty, as in a new install
+    ours = bench.score(first, reference, bench.new_cache(), "--metrics", HEADLINE, **kernels)
+    print(f"{'first use ever':32}{ours.beside(stock)}")
     for label, run in (("cold", first), ("second system, reference cached", second), ("warm", first)):
-        ours = bench.score(run, reference, cache, "--metrics", HEADLINE)
+        ours = bench.score(run, reference, cache, "--metrics", HEADLINE, **kernels)
         print(f"{label:32}{ours.beside(stock)}")
     print("ours / stock:", differences(ours, stock))
+
+
+def fvd(bench):
+    reference, first, _ = bench.clips(160)
+    path = Weights(bench.overrides).path("i3d")
+    stock = timed(["-m", "benchmarks.i3d_stock", reference, first, path], bench.folder)
+    ours = bench.score(first, reference, bench.new_cache(), "--metrics", "fvd", f"--weights=i3d={path}")
+    print(f"fvd on 160 frames\n{'eager torch':32}{stock.beside(stock)}\n{'cold':32}{ours.beside(stock)}")
+    print("ours / stock:", json.loads(ours.output)["metrics"]["fvd"]["value"], stock.output.split()[-1])
 
 
 def table(bench):
@@ -124,14 +128,9 @@ def table(bench):
         + "|"
     )
     for metrics, (has_peer, *counts) in TABLE.items():
-        converted = bench.new_cache()
-        if has_peer:  # a network is converted once in a cache's life, which only the headline counts
-            bench.convert_networks(converted, metrics)
         for count in counts:
             reference, first, second = bench.clips(count)
             caches = [bench.new_cache(), bench.new_cache()]
-            for cache in caches if converted.exists() else ():
-                shutil.copytree(converted, cache)
             cold, warm = (bench.score(first, reference, caches[0], "--metrics", metrics) for _ in range(2))
             named = [pair for pair in bench.weights if needs(pair, ["--metrics", metrics])]
             api = float(timed(["-c", API, first, second, reference, metrics, *named], caches[1]).output)
@@ -195,7 +194,7 @@ def scaling(bench):
 
 
 def main():
-    parts = {part.__name__: part for part in (headline, table, fast, scaling)}
+    parts = {part.__name__: part for part in (headline, fvd, table, fast, scaling)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*", default=list(parts), metavar="PART")
     parser.add_argument("--clip", type=Path, default=DEMO / "reference" / "paper.mp4")

@@ -72,7 +72,7 @@ REGISTRY: dict[str, WeightsFile] = {
     "person_mask": _mediapipe(
         "selfie_segmentation.tflite",
         "9ee168ec7c8f2a16c56fe8e1cfbc514974cbbb7e434051b455635f1bd1462f5c",
-        "AVIST's masks",
+        "picture_score, AVIST's masks",
         1683332563830600,
         "selfie_segmentation",
     ),
