@@ -75,7 +75,7 @@ def make_run(folder: Path, fault: Fault, takes: Sequence[Path], made: Path) -> P
         spoken = _another(take) if fault.other_speech else take
         clip = made / f"{take.stem}.mkv"
         if not clip.exists():
-            _encode(take, fault, fault.sound(read_sound(spoken)), clip)
+            encode(take, fault, fault.sound(read_sound(spoken)), clip)
         write_text(folder / "text" / f"{take.stem}.txt", " ".join(word for _, word in grid_words(spoken)))
         for side, target in (("generated", clip), ("reference", take)):
             (folder / side).mkdir(exist_ok=True)
@@ -88,7 +88,7 @@ def _another(take: Path) -> Path:
     return takes[(takes.index(take) + len(takes) * 2 // 5) % len(takes)]
 
 
-def _encode(take: Path, fault: Fault, sound: Array, clip: Path) -> None:
+def encode(take: Path, fault: Fault, sound: Array, clip: Path) -> None:
     picture = fault.picture if isinstance(fault.picture, str) else fault.picture(take)
     write_sound(wave := clip.with_suffix(".wav"), sound)
     with replacing(clip) as scratch:

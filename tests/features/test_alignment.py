@@ -3,13 +3,15 @@
 import numpy as np
 import pytest
 
-from benchmarks.takes import delayed, grid_words
+from benchmarks.copy_phone_model import original
+from benchmarks.takes import grid_words
 from tests.features.made import CLIPS, DEMO
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.speech import acoustics, sphinx
-from tfgeval.features.speech.same_track import sound_lag
+from tfgeval.features.speech import acoustics, phone_model, sphinx
 from tfgeval.features.speech.transcript import read_words, spoken_words
 from tfgeval.media.sound import RATE, read_sound, to_pcm16
+
+pocketsphinx = pytest.importorskip("pocketsphinx")
 
 SOUNDS = {clip: read_sound(DEMO / "audio" / f"{clip}.wav") for clip in CLIPS}
 WORDS = {clip: read_words(DEMO / "text" / f"{clip}.txt") for clip in CLIPS}
@@ -22,10 +24,8 @@ def word_starts(phones):
 
 
 def test_the_cepstra_are_those_of_pocketsphinx(tmp_path):
-    from pocketsphinx import Decoder
-
     samples = SOUNDS["apples"] + np.random.default_rng(0).normal(0, 0.003, len(SOUNDS["apples"]))
-    decoder = Decoder(loglevel="FATAL", lm=None, mfclogdir=str(tmp_path))
+    decoder = pocketsphinx.Decoder(loglevel="FATAL", lm=None, mfclogdir=str(tmp_path))
     decoder.config["remove_noise"] = False
     decoder.reinit_feat()
     decoder.set_align_text("maybe")
@@ -35,6 +35,11 @@ def test_the_cepstra_are_those_of_pocketsphinx(tmp_path):
     theirs = np.fromfile(next(tmp_path.iterdir()), ">f4")[1:].reshape(-1, 13)[2:400]
     ours = acoustics.cepstra(acoustics.log_bands(samples[125:]))[2:400]  # our steps are centred
     assert np.abs((ours - theirs) - (ours - theirs).mean(axis=0)).max() < 0.05 * theirs.std()
+
+
+def test_the_phone_model_is_that_of_pocketsphinx():
+    with np.load(phone_model.FILE) as ours:
+        assert all(np.array_equal(ours[name], theirs) for name, theirs in original().items())
 
 
 def test_the_phones_are_the_transcripts_and_follow_a_delay():
@@ -59,13 +64,6 @@ def test_numbers_punctuation_and_unknown_words_lose_only_themselves():
     assert word_starts(odd) == pytest.approx(word_starts(plain), abs=0.05)
 
 
-def test_recognised_words_stand_in_for_a_transcript():
-    from difflib import SequenceMatcher
-
-    sides = [[p.label for p in sphinx.align(SOUNDS["paper"], words)] for words in (WORDS["paper"], None)]
-    assert SequenceMatcher(None, *sides).ratio() > 0.8
-
-
 def test_a_long_clip_finds_its_place_again_after_speech_that_the_transcript_lacks():
     order = [*CLIPS * 2, *["foreign"] * 6, *CLIPS * 3]
     sounds = SOUNDS | {"foreign": SOUNDS["boats"][::-1]}
@@ -84,38 +82,16 @@ def test_a_long_clip_finds_its_place_again_after_speech_that_the_transcript_lack
     [
         (0 * TIME, WORDS["paper"], "no clear speech was heard in 3.0 s"),
         (np.zeros(20), WORDS["paper"], "no clear speech"),
-        (np.random.default_rng(0).normal(0, 0.1, 3 * RATE), None, "no clear speech"),
-        (0.2 * NOTES * np.exp(-8 * (TIME % 0.25)), None, "no clear speech"),
+        (np.random.default_rng(0).normal(0, 0.1, 3 * RATE), WORDS["paper"], "no clear speech"),
+        (0.2 * NOTES * np.exp(-8 * (TIME % 0.25)), WORDS["paper"], "no clear speech"),
         (SOUNDS["paper"], WORDS["boats"], r"transcript fits only 0.0 of \d.\d s"),
         (SOUNDS["paper"], WORDS["paper"][:4], "transcript fits only"),
-        (
-            SOUNDS["paper"],
-            spoken_words("положи карту рядом"),
-            "3 of the transcript's 3 words are not English",
-        ),
     ],
-    ids=["silence", "a click", "hiss", "music", "other text", "a third of the text", "Russian"],
+    ids=["silence", "a click", "hiss", "music", "other text", "a third of the text"],
 )
 def test_what_cannot_be_aligned_has_a_reason(samples, words, said):
     with pytest.raises(Unmeasurable, match=said):
         sphinx.align(samples, words)
-
-
-@pytest.mark.parametrize("delay", [0, 0.064, -0.4, 7.0])
-def test_one_recording_is_found_through_gain_noise_and_delay(delay):
-    sound = SOUNDS["boats"]
-    copy = 0.5 * delayed(sound, delay, len(sound) + 7 * RATE)
-    copy += np.random.default_rng(0).normal(0, 0.02 * sound.std(), len(copy))
-    assert sound_lag(sound, copy)[0] == pytest.approx(delay)
-    assert sound_lag(copy, sound)[0] == pytest.approx(-delay)
-
-
-def test_other_speech_is_another_recording():
-    assert np.isnan(sound_lag(SOUNDS["boats"], SOUNDS["paper"])[0])
-    assert np.isnan(sound_lag(SOUNDS["boats"], 0 * SOUNDS["paper"])[0])
-    real, made = (np.concatenate([SOUNDS[c] for c in (*CLIPS, last)]) for last in ("boats", "paper"))
-    assert sound_lag(real, real) == (0, True)
-    assert not sound_lag(real, made)[1]
 
 
 def test_word_starts_agree_with_those_of_grid(data):
@@ -124,8 +100,3 @@ def test_word_starts_agree_with_those_of_grid(data):
         starts, words = zip(*grid_words(take), strict=True)
         errors += list(word_starts(sphinx.align(read_sound(take), words)) - starts)
     assert np.median(np.abs(errors)) < 0.03
-
-
-def test_real_music_is_no_speech(data):
-    with pytest.raises(Unmeasurable, match="no clear speech"):
-        sphinx.align(read_sound(data / "noise" / "vibe_ace.ogg"))

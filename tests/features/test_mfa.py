@@ -9,7 +9,7 @@ import pytest
 import tfgeval
 from tests.features.made import CLIPS, DEMO, put, staircase
 from tfgeval.features.speech import mfa
-from tfgeval.features.speech.acoustics import model_folder
+from tfgeval.features.speech.sphinx import model_folder
 from tfgeval.features.speech.transcript import read_words
 
 
@@ -55,33 +55,48 @@ def trained(folder):
 def test_one_call_of_the_real_program_aligns_a_run(run, tmp_path, monkeypatch):
     monkeypatch.setenv("MFA_ROOT_DIR", str(tmp_path / "mfa"))
     model, calls, call = trained(tmp_path), [], mfa._run
-    monkeypatch.setattr(mfa, "_run", lambda arguments: (calls.append(arguments), call(arguments)))
+    monkeypatch.setattr(mfa, "_run", lambda arguments: calls.append(arguments[1]) or call(arguments))
     (run / "text" / "boats.txt").unlink()
     result = score(run, **model)
-    assert len(calls) == 1
+    assert calls == ["version", "align"]
     assert "needs a transcript" in result.clips["boats"].reasons["coarticulation"]
     assert result.metrics["coarticulation"].clips == 2
     assert result.metrics["coarticulation"].value == pytest.approx(2**0.5, abs=0.01)
     assert {"B", "P", "M"} <= {row[0] for row in result.metrics["coarticulation"].figures[0].rows}
     assert "mfa_model=" in result.metrics["coarticulation"].signature
     assert score(run, **model).rows == result.rows
-    assert len(calls) == 1
+    assert calls == ["version", "align"]
 
 
 def test_a_missing_program_says_how_to_install_it(run, monkeypatch):
     monkeypatch.setenv("PATH", "")
     found = score(run).metrics["coarticulation"]
     assert found.value is None
-    assert "conda-forge montreal-forced-aligner" in found.reason
+    assert 'conda-forge "montreal-forced-aligner<4"' in found.reason
+
+
+def stand_in(folder, version, monkeypatch):
+    """A program that states its version, and fails at anything else."""
+    script = f"""#!/bin/sh
+echo $1 >> '{folder}/calls'
+[ $1 = version ] && echo {version} && exit 0
+echo 'Could not find a model named x' >&2
+exit 1
+"""
+    put(folder / "bin" / "mfa", script).chmod(0o755)
+    monkeypatch.setenv("PATH", str(folder / "bin"))
 
 
 def test_a_failure_of_the_program_is_quoted_and_tried_once(run, tmp_path, monkeypatch):
-    script = (
-        f"#!/bin/sh\necho called >> '{tmp_path}/calls'\necho 'Could not find a model named x' >&2\nexit 1\n"
-    )
-    put(tmp_path / "bin" / "mfa", script).chmod(0o755)
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    stand_in(tmp_path, "3.3.9", monkeypatch)
     assert "needs --mfa-model" in score(run).metrics["coarticulation"].reason
     found = score(run, mfa_model="x", mfa_dictionary="x", jobs=1).metrics["coarticulation"]
     assert "Could not find a model named x" in found.reason
-    assert (tmp_path / "calls").read_text().count("called") == 1
+    assert (tmp_path / "calls").read_text().split() == ["version", "align"]
+
+
+def test_version_4_is_named_and_not_run(run, tmp_path, monkeypatch):
+    stand_in(tmp_path, "4.0.1", monkeypatch)
+    found = score(run, mfa_model="x", mfa_dictionary="x", jobs=1).metrics["coarticulation"]
+    assert "mfa is version 4.0.1, and tfgeval works with version 3" in found.reason
+    assert (tmp_path / "calls").read_text().split() == ["version"]

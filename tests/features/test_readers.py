@@ -8,6 +8,7 @@ import pytest
 from tests.features.made import in_turn, put, textgrid
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.meshes.vertices import read_region, read_vertices
+from tfgeval.features.speech import numbers
 from tfgeval.features.speech.alignment import from_tiers
 from tfgeval.features.speech.phones import CLASS_OF, nearest_all
 from tfgeval.features.speech.textgrid import read_tiers
@@ -139,3 +140,12 @@ def test_each_form_of_a_region(tmp_path, content):
 def test_a_doubtful_region_is_refused(tmp_path, text):
     with pytest.raises(InputError, match=r"a\.txt"):
         read_region(put(tmp_path / "a.txt", text), 12)
+
+
+@pytest.mark.parametrize("form", ["cardinal", "ordinal", "year"])
+def test_numbers_are_spelt_as_num2words_does(form):
+    num2words = pytest.importorskip("num2words").num2words
+    large = (10 ** np.random.default_rng(0).uniform(2, 15, 300)).astype(int).tolist()
+    for number in range(1100, 2100) if form == "year" else [*range(130), 10**6, *large]:
+        theirs = num2words(number, to=form).replace(" and ", " ").replace("-", " ").replace(",", "")
+        assert getattr(numbers, form)(number) == theirs

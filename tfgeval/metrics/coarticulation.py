@@ -96,7 +96,11 @@ def by_consonant(
         [str(labels[i]), int(counts[i]), *(round(float(v[consonant == labels[i]].mean()), 3) for v in values)]
         for i in np.argsort(-counts, kind="stable")[:MOST_CONSONANTS]
     ]
-    return Table(title="By consonant", columns=["Consonant", "Tokens", *columns], rows=rows)
+    caption = (
+        "A token is one consonant between two vowels, and R_pw is how much the lips curve through it. "
+        "Without a transcript, the consonants are guessed from the sound."
+    )
+    return Table(title="By consonant", caption=caption, columns=["Consonant", "Tokens", *columns], rows=rows)
 
 
 def _measure(made: TokenPath, chord: bool = False) -> TokenRatios:
@@ -106,7 +110,7 @@ def _measure(made: TokenPath, chord: bool = False) -> TokenRatios:
 def _measure_scope(scope: int, made: TokenPath) -> TokenRatios:
     if not (chosen := made.tokens.scope == scope).any():
         if len(chosen) and (made.tokens.scope == NO_WORDS).all():
-            raise Unmeasurable("the TextGrid has no words; add a tier named 'words'")
+            raise Unmeasurable("it needs words: a transcript in text/, or a TextGrid tier named 'words'")
         where = "within a word" if scope == WITHIN else "across words"
         raise Unmeasurable(f"0 of its {len(chosen)} vowel-consonant-vowel tokens lie {where}")
     return _measure(TokenPath(made.tokens.only(chosen), made.path))
@@ -146,7 +150,7 @@ METRICS = (
     _ratio(
         name="coarticulation",
         label="Coarticulation",
-        summary="Lip path over the straight route through vowel, consonant and vowel (R_pw)",
+        summary="How much the lips curve between a vowel, a consonant and the next vowel; 1 is straight lines",
         measure=_measure,
         pool=_pool_with_table,
         tolerance=0.03,
@@ -155,20 +159,20 @@ METRICS = (
     _ratio(
         name="coarticulation_chord",
         label="Coarticulation (chord)",
-        summary="Lip path over the straight line from vowel to vowel",
+        summary="The lips' path from one vowel to the next, over the straight line between them",
         measure=partial(_measure, chord=True),
         digits=2,
     ),
     _ratio(
         name="coarticulation_within",
         label="Coarticulation in words",
-        summary="R_pw of the tokens within a word",
+        summary="How much the lips curve from vowel to vowel within a word",
         measure=partial(_measure_scope, WITHIN),
     ),
     _ratio(
         name="coarticulation_across",
         label="Coarticulation across words",
-        summary="R_pw of the tokens across words",
+        summary="How much the lips curve from vowel to vowel where two words meet",
         measure=partial(_measure_scope, ACROSS),
     ),
 )

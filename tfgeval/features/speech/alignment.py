@@ -1,6 +1,6 @@
-"""Phones in time: from a TextGrid if it has them, else from the chosen aligner."""
+"""Phones in time: from a TextGrid if it has them, else from the chosen aligner, else from the sound alone."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -11,20 +11,17 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import GENERATED, REFERENCE, CorpusFeature, Feature, Maybe, Option, Side
-from tfgeval.features.facts import Fact, Missing, lacks_words
+from tfgeval.features.facts import Missing
 from tfgeval.features.inputs import Sound, Transcript
-from tfgeval.features.speech import acoustics, cues, mfa, sphinx
+from tfgeval.features.speech import acoustics, by_ear, cues, mfa, phone_model, sphinx
 from tfgeval.features.speech.phones import PAUSE, UNKNOWN, Phone, nearest_all
 from tfgeval.features.speech.same_track import SameTrack, TrackMatch
 from tfgeval.features.speech.textgrid import Tiers, is_textgrid, read_tiers
 from tfgeval.features.speech.transcript import read_transcript, read_words
 from tfgeval.media.sound import RATE
-from tfgeval.networks import whisper
 from tfgeval.networks.runtime import Runtime
+from tfgeval.notices import Notice
 from tfgeval.options import Options
-
-LEAST_ENGLISH = 0.5
-"""The chance of English from which speech without a transcript is recognised."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +45,8 @@ class Aligned:
     failure: str | None = None
     borrowed: bool = False
     """The sound is the reference's, whose phones serve."""
+    unread: str | None = None
+    """Why the transcript was not used, and the cure."""
 
 
 class Alignment(Feature[Phones]):
@@ -77,44 +76,46 @@ class Alignment(Feature[Phones]):
         return replace(phones, start=phones.start + lag, end=phones.end + lag)
 
 
-class LanguageCheck(Feature[bool]):
-    """Stands for the weights that tell English from other speech, which a transcript makes needless."""
-
-    id = "languagecheck"
-    side: Side
-
-    def requires(self) -> tuple[Fact, ...]:
-        return (lacks_words(self.side),)
-
-    def inputs(self) -> tuple[Feature, ...]:
-        return (Sound(self.side),)
-
-    def weights(self) -> tuple[str, ...]:
-        return (whisper.NETWORK.weights,)
-
-    def compute(self, runtime: Runtime, _samples: Array) -> bool:
-        return True
-
-
 class BySphinx(Feature[Aligned]):
+    """By pocketsphinx where it can read the transcript, and else by ear."""
+
     id = "bysphinx"
-    version = 3
+    version = 4
     side: Side
+    installed: bool = True
+
+    def configured(self, options: Options) -> "BySphinx":
+        return BySphinx(self.side, sphinx.installed())
 
     def inputs(self) -> tuple[Feature, ...]:
-        return Maybe(LanguageCheck(self.side)), *_speech_of(self.side)
+        return _speech_of(self.side)
+
+    def checksums(self) -> Mapping[str, str]:
+        return phone_model.checksums()
 
     def compute(
-        self, runtime: Runtime, _check: Any, samples: Any, text: Path | None, track: TrackMatch | None = None
+        self, runtime: Runtime, samples: Any, text: Path | None, track: TrackMatch | None = None
     ) -> Aligned:
-        def align() -> Aligned:
-            if text is None:
-                return Aligned(as_phones(recognise(runtime, samples)))
+        return _or_failure(lambda: _without_aligner(samples, text, track) or self._align(samples, text))
+
+    def _align(self, samples: Array, text: Path | None) -> Aligned:
+        unread = None
+        if text:
             if not (words := read_words(text)):
                 raise Unmeasurable("the transcript holds no words; write them in, or delete it")
-            return Aligned(as_phones(sphinx.align(samples, words)))
+            if not (unread := self._cannot_read(words)):
+                return Aligned(as_phones(sphinx.align(samples, words)))
+        return Aligned(as_phones(by_ear.hear(samples)), unread=unread)
 
-        return _or_failure(lambda: _without_aligner(samples, text, track) or align())
+    def _cannot_read(self, words: Sequence[str]) -> str | None:
+        if not self.installed:
+            return f"{sphinx.NOT_INSTALLED}. To use it, {sphinx.INSTALL}"
+        foreign = sphinx.not_english(words)
+        return foreign and f"{foreign}. To use it, pass --aligner mfa with a model of its language"
+
+    def notices(self, aligned: Aligned) -> list[Notice]:
+        message = f"The phones come from the sound and not from the transcript, as {aligned.unread}."
+        return [Notice(code="transcript_unused", message=message)] if aligned.unread else []
 
 
 class ByMfa(CorpusFeature[Aligned]):
@@ -137,13 +138,6 @@ class ByMfa(CorpusFeature[Aligned]):
             for number, tiers in zip(waiting, grids, strict=True):
                 found[number] = _or_failure(partial(_after_mfa, tiers, clips[number][0]))
         return list(found)
-
-
-def recognise(runtime: Runtime, samples: Array) -> list[Phone]:
-    """The phones of speech without a transcript, where it is English."""
-    return sphinx.align(
-        samples, None, lambda stretch: bool(whisper.language_chances(runtime, stretch)[0] >= LEAST_ENGLISH)
-    )
 
 
 def _speech_of(side: Side) -> tuple[Feature, ...]:

@@ -11,7 +11,6 @@ from tfgeval.features.base import Feature, Side
 from tfgeval.features.inputs import Sound
 from tfgeval.features.speech import acoustics, phone_model
 from tfgeval.features.speech.phones import CLASS_OF
-from tfgeval.files import file_digest
 from tfgeval.networks.runtime import Runtime
 
 CLASSES = (*dict.fromkeys(CLASS_OF.values()), "pause")
@@ -46,7 +45,7 @@ class Cues(Feature[SoundCues]):
         return (Sound(self.side),)
 
     def checksums(self) -> Mapping[str, str]:
-        return {"phone_model": file_digest(phone_model.FILE)}
+        return phone_model.checksums()
 
     def compute(self, runtime: Runtime, samples: Array) -> SoundCues:
         return from_sound(samples)

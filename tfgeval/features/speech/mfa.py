@@ -1,10 +1,12 @@
 """The Montreal Forced Aligner, run as an outside program on many clips at once."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from tfgeval.arrays import Array
@@ -14,9 +16,11 @@ from tfgeval.media.write import write_sound
 from tfgeval.networks.runtime import Runtime
 
 INSTALL = (
-    "the program mfa is not on PATH; install it with "
-    "`conda create -n mfa -c conda-forge montreal-forced-aligner` and add its bin folder to PATH"
+    'install it with `conda create -n mfa -c conda-forge "montreal-forced-aligner<4"` '
+    "and add its bin folder to PATH"
 )
+NEWEST = 3
+"""Its makers plan to give the command `align` another meaning in version 4."""
 
 
 def align_all(
@@ -27,10 +31,17 @@ def align_all(
     failures: list[str] = runtime.shared((program, *models), list)
     try:
         if not failures:  # it is slow to start, so it does not get to fail again for each clip
+            runtime.shared((program, "version"), partial(_check_version, program))
             return _align(clips, program, models, runtime.threads)
     except Unavailable as failure:
         failures.append(str(failure))
     raise Unavailable(failures[0])
+
+
+def _check_version(program: str) -> None:
+    found = re.search(r"^(\d+)\.\d+\S*", _run([program, "version"]), re.MULTILINE)
+    if found and int(found[1]) > NEWEST:
+        raise Unavailable(f"mfa is version {found[0]}, and tfgeval works with version {NEWEST}; {INSTALL}")
 
 
 def _align(
@@ -52,7 +63,7 @@ def _align(
 def _command(dictionary: Path | None, model: Path | None) -> tuple[str, list[str]]:
     """The program, and its dictionary and acoustic model."""
     if (program := shutil.which("mfa")) is None:
-        raise Unavailable(INSTALL)
+        raise Unavailable(f"the program mfa is not on PATH; {INSTALL}")
     if dictionary is None or model is None:
         raise Unavailable("--aligner mfa needs --mfa-model and --mfa-dictionary; see `mfa model download`")
     return program, [_model(dictionary), _model(model)]
@@ -68,7 +79,7 @@ def _model(given: Path) -> str:
     return given.name
 
 
-def _run(arguments: list[str]) -> None:
+def _run(arguments: list[str]) -> str:
     helpers = str(Path(arguments[0]).resolve().parent)  # mfa calls Kaldi's programs, which lie beside it
     environment = os.environ | {"PATH": helpers + os.pathsep + os.environ.get("PATH", ""), "COLUMNS": "500"}
     try:
@@ -80,4 +91,5 @@ def _run(arguments: list[str]) -> None:
     if done.returncode and "NoAlignmentsError" not in done.stderr:
         lines = [line.strip(" │╭╮╰╯─") for line in done.stderr.splitlines()]
         said = " ".join(list(filter(None, lines))[-3:])[-400:]
-        raise Unavailable(f"mfa align failed with status {done.returncode}: {said}")
+        raise Unavailable(f"mfa {arguments[1]} failed with status {done.returncode}: {said}")
+    return done.stdout

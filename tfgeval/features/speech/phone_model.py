@@ -11,12 +11,17 @@ import numpy as np
 
 from tfgeval.arrays import Array
 from tfgeval.features.speech.phones import CLASS_OF
+from tfgeval.files import file_digest
 
 FILE = Path(__file__).with_suffix(".npz")
 PHONES = sorted([*CLASS_OF, "+NSN+", "+SPN+", "SIL"])
 """In the model's order."""
 NOT_SPEECH = [PHONES.index(name) for name in ("+NSN+", "+SPN+", "SIL")]
 _BLOCK = 64
+
+
+def checksums() -> dict[str, str]:
+    return {"phone_model": file_digest(FILE)}
 
 
 def phone_scores(cepstra: Array) -> Array:

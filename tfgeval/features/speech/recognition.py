@@ -8,7 +8,7 @@ from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, Feature
 from tfgeval.features.inputs import OwnSound, Transcript
-from tfgeval.features.speech.sphinx import check_english
+from tfgeval.features.speech.sphinx import not_english
 from tfgeval.features.speech.transcript import read_words, spoken_words
 from tfgeval.networks import wav2vec2
 from tfgeval.networks.runtime import Runtime
@@ -26,7 +26,8 @@ class Written(Feature[Array]):
     def compute(self, runtime: Runtime, path: Path) -> Array:
         if not (words := read_words(path)):
             raise Unmeasurable("the transcript holds no words")
-        check_english(words, "the recogniser knows no other language")
+        if foreign := not_english(words):
+            raise Unmeasurable(f"{foreign}; the recogniser knows no other language")
         return np.array(words)
 
 

@@ -1,4 +1,4 @@
-"""English phones in time, by pocketsphinx: for a transcript, or for the words that it recognises.
+"""English phones in time, for a transcript, by pocketsphinx.
 
 Sound is taken a stretch at a time, so that time grows linearly and memory not at all. A stretch counts only
 where its phones explain the sound nearly as well as any others would.
@@ -7,27 +7,31 @@ where its phones explain the sound nearly as well as any others would.
 import re
 import threading
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tfgeval.arrays import Array
-from tfgeval.errors import Unmeasurable
+from tfgeval.errors import Unavailable, Unmeasurable
 from tfgeval.features.speech import acoustics
-from tfgeval.features.speech.acoustics import HOP, STEP
+from tfgeval.features.speech.acoustics import STEP
 from tfgeval.features.speech.phone_model import NOT_SPEECH, PHONES, phone_scores
 from tfgeval.features.speech.phones import UNKNOWN, Phone
 
-WORST_MISFIT, WORST_RECOGNISED = 3.45, 2.25
-"""Mean nats a step by which a stretch's phones may trail the best: with a transcript, and without."""
+WORST_MISFIT = 3.45
+"""Mean nats a step by which a stretch's phones may trail the best."""
 WORST_WORD, WORST_AROUND, AROUND = 7.0, 3.8, 100
 """The same for one word, and for it with so many steps on either side."""
 WORDS_A_SECOND = 7
 LEAST_SKIP, MOST_SKIP = 3, 200
 """By how many words a stretch may start before or after the end of the last."""
+NOT_INSTALLED = "pocketsphinx is not installed"
+INSTALL = "run `pip install pocketsphinx` (it may need a C compiler), or use Python 3.11 to 3.13"
 
 _GUESSED = "?"
 _LETTERS = {
@@ -44,19 +48,17 @@ class _Word(NamedTuple):
     """Each with its first step, and the step after its last."""
 
 
-def align(
-    samples: Array, words: Sequence[str] | None = None, is_english: Callable[[Array], bool] | None = None
-) -> list[Phone]:
-    """The phones of 16 kHz sound, without the pauses. Speech that cannot be placed is `UNKNOWN`.
+def installed() -> bool:
+    """It has no wheel for some systems and versions of Python."""
+    return find_spec("pocketsphinx") is not None
 
-    The recogniser finds English words in any language, so without `words` pass `is_english` for a stretch.
-    """
-    if words:
-        check_english(words, "pass --aligner mfa with a model of its language")
+
+def align(samples: Array, words: Sequence[str]) -> list[Phone]:
+    """The phones of 16 kHz sound, without the pauses. Speech that cannot be placed is `UNKNOWN`."""
+    phones: list[Phone] = []
+    heard = placed = 0.0
     with _decoding:
-        reader = _Follower(words) if words else _Recogniser()
-        phones: list[Phone] = []
-        heard = placed = foreign = 0.0
+        follower = _Follower(words)
         for first, bands in acoustics.stretches(samples):
             cepstra = acoustics.cepstra(bands)
             scores = phone_scores(cepstra)
@@ -64,57 +66,34 @@ def align(
                 continue
             seconds = acoustics.speaking(scores).sum() * STEP
             heard += seconds
-            english = not is_english or is_english(samples[first * HOP : (first + len(bands)) * HOP])
-            foreign += 0 if english else seconds
-            if english and (found := reader.read(cepstra, scores)):
+            if found := follower.read(cepstra, scores):
                 phones += _phones(found, scores, first)
                 placed += seconds
             else:
                 phones.append(Phone(first * STEP, (first + len(bands)) * STEP, UNKNOWN, -1))
     if not heard:
         raise acoustics.no_speech(len(samples) / acoustics.RATE)
-    if foreign > heard / 2:
-        raise Unmeasurable(
-            f"{foreign:.1f} of {heard:.1f} s of speech are not English; "
-            "add a transcript in text/, and pass --aligner mfa with a model of its language"
-        )
     if placed < heard / 2:
-        raise Unmeasurable(reader.failure.format(f"{placed:.1f} of {heard:.1f} s of speech"))
+        raise Unmeasurable(
+            f"the transcript fits only {placed:.1f} of {heard:.1f} s of speech; correct it, or delete it"
+        )
     return phones
 
 
-def check_english(words: Sequence[str], advice: str) -> None:
-    """Raises `Unmeasurable` where the dictionary lacks more words than names and typos explain."""
+def not_english(words: Sequence[str]) -> str | None:
+    """Says so where the dictionary lacks more words than names and typos explain."""
     with _decoding:
-        foreign = sum(
-            not (word.isascii() and _decoder(recognising=False).lookup_word(word)) for word in words
-        )
+        foreign = sum(not (word.isascii() and _decoder().lookup_word(word)) for word in words)
     if foreign > min(len(words) / 2, 1.5 + len(words) / 8):
-        raise Unmeasurable(f"{foreign} of the transcript's {len(words)} words are not English; {advice}")
-
-
-class _Recogniser:
-    failure = (
-        "English words were recognised in only {}; add a transcript in text/, "
-        "and for another language pass --aligner mfa"
-    )
-
-    def read(self, cepstra: Array, scores: Array) -> list[_Word] | None:
-        decoder = _decoder(recognising=True)
-        decoder.activate_search()
-        found = _decode(decoder, cepstra)
-        return found if found and misfit(found, scores) <= WORST_RECOGNISED else None
+        return f"{foreign} of the transcript's {len(words)} words are not English"
+    return None
 
 
 class _Follower:
     """Keeps its place in a transcript. After a stretch that does not fit, it looks further."""
 
-    failure = (
-        "the transcript fits only {}; correct it, or for a language other than English pass --aligner mfa"
-    )
-
     def __init__(self, words: Sequence[str]) -> None:
-        self._decoder = _decoder(recognising=False)
+        self._decoder = _decoder()
         entries = {word: _entry(self._decoder, word) for word in set(words)}
         self._words = [entries[word] for word in words]
         self._place, self._skip = 0, LEAST_SKIP
@@ -220,23 +199,17 @@ def _entry(decoder: Any, word: str) -> str:
 
 def model_folder() -> Path:
     """The model inside the pocketsphinx wheel, whatever `POCKETSPHINX_PATH` says."""
-    import pocketsphinx
-
-    return Path(pocketsphinx.__file__).parent / "model" / "en-us"
+    if not (package := find_spec("pocketsphinx")):
+        raise Unavailable(f"{NOT_INSTALLED}, and its dictionary is needed; {INSTALL}")
+    return Path(str(package.origin)).parent / "model" / "en-us"
 
 
 @cache
-def _decoder(recognising: bool) -> Any:
-    from pocketsphinx import Decoder
-
+def _decoder() -> Any:
     folder = model_folder()
-    search: dict[str, Any] = (
-        {"lm": str(folder / "en-us.lm.bin"), "fwdflat": False, "maxhmmpf": 3000}
-        if recognising
-        else {"lm": None, "pl_window": 0, "beam": 1e-64, "pbeam": 1e-64, "wbeam": 1e-48}
-    )
+    search = {"lm": None, "pl_window": 0, "beam": 1e-64, "pbeam": 1e-64, "wbeam": 1e-48}
     files = {"hmm": str(folder / "en-us"), "dict": str(folder / "cmudict-en-us.dict")}
-    decoder = Decoder(loglevel="FATAL", bestpath=False, **files, **search)
+    decoder = import_module("pocketsphinx").Decoder(loglevel="FATAL", bestpath=False, **files, **search)
     decoder.config["cmn"] = "none"  # the model's own settings override those passed above
     decoder.reinit_feat()
     return decoder

@@ -6,9 +6,11 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 from pathlib import Path
 
 from tfgeval.errors import Unmeasurable
+from tfgeval.features.speech.numbers import cardinal, ordinal, year
 from tfgeval.features.speech.textgrid import is_textgrid, read_tiers
 from tfgeval.files import read_text
 
@@ -61,26 +63,24 @@ def _spelt(number: re.Match[str]) -> str:
     if unit and fraction and len(fraction) == 2 and not number["scale"]:
         return f" {_whole(whole)} {unit} {_whole(str(int(fraction))) if int(fraction) else ''} "
     if number["suffix"] in ("st", "nd", "rd", "th"):
-        words = _whole(whole, "ordinal")
+        words = _whole(whole, ordinal)
     elif fraction:
         words = f"{_whole(whole)} point {_digits(fraction)}"
     elif minutes:
         past = "" if minutes == "00" else f"oh {_digits(minutes[1])}" if minutes < "10" else _whole(minutes)
         words = f"{_whole(whole.lstrip('0') or '0')} {past}"
     else:
-        words = _whole(whole, "year" if not unit and re.fullmatch(r"1[1-9]..|20..", whole) else "cardinal")
+        words = _whole(whole, year if not unit and re.fullmatch(r"1[1-9]..|20..", whole) else cardinal)
         if number["suffix"]:
             words = re.sub(r"y$", "ie", words) + "s"
     return f" {words}{number['scale'] or ''} {unit} "
 
 
-def _whole(typed: str, form: str = "cardinal") -> str:
-    from num2words import num2words
-
+def _whole(typed: str, form: Callable[[int], str] = cardinal) -> str:
     digits = typed.replace(",", "")
     if len(digits) > LONGEST_NUMBER or (len(digits) > 1 and digits[0] == "0"):
         return _digits(digits)
-    return str(num2words(int(digits), to=form)).replace(" and ", " ")
+    return form(int(digits))
 
 
 def _digits(digits: str) -> str:
