@@ -30,10 +30,6 @@ def has_words(side: Side) -> Fact:
     return Fact("words", side)
 
 
-def lacks_words(side: Side) -> Fact:
-    return Fact("no words", side)
-
-
 SAME_WORDS = Fact("same words")
 """Both sides say the same, though perhaps in another voice and at another pace."""
 SAME_SPEECH = Fact("same speech")

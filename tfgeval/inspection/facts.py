@@ -14,7 +14,6 @@ from tfgeval.features.facts import (
     has_mesh,
     has_pictures,
     has_words,
-    lacks_words,
 )
 from tfgeval.inspection.framing import same_shape
 from tfgeval.inspection.pair import NO_REFERENCE, ClipPair, frames_differ, speech_differs
@@ -48,9 +47,6 @@ def _first_reasons(*steps: Iterator[_Finding]) -> Lacking:
                 found.setdefault(fact, reason)
     if SAME_SPEECH in found:  # the transcript is the generated clip's
         found.setdefault(has_words(REFERENCE), _NO_TRANSCRIPT)
-    for side in (REFERENCE, GENERATED):
-        if has_words(side) not in found:
-            found[lacks_words(side)] = "there is a transcript"
     return found
 
 

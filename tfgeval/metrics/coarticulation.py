@@ -150,7 +150,7 @@ METRICS = (
     _ratio(
         name="coarticulation",
         label="Coarticulation",
-        summary="How much the lips curve between a vowel, a consonant and the next vowel; 1 is straight lines",
+        summary="How much the lips curve from vowel to consonant to vowel; 1 is straight lines",
         measure=_measure,
         pool=_pool_with_table,
         tolerance=0.03,
