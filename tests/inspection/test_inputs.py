@@ -30,7 +30,8 @@ FRAMES = 110
 
 def score(made, real=REAL, metrics="psnr", **options):
     result = tfgeval.score(made, real, metrics=metrics, **options)
-    assert tfgeval.check(made, real, **options).notices == result.notices
+    checked = tfgeval.check(made, real, **options).notices
+    assert result.notices in (checked, [notice for notice in checked if notice.code != "several_faces"])
     return result
 
 

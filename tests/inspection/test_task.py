@@ -7,7 +7,7 @@ import tfgeval
 from tests.footage import DEMO, MADE, OTHER, REAL, codes, ffmpeg, frames_of, message, place, values
 from tfgeval.features.base import GENERATED, Feature
 from tfgeval.features.facts import SAME_FRAMES, SAME_FRAMING, SAME_SPEECH, Fact
-from tfgeval.inspection.thumbnails import Thumbnails
+from tfgeval.inspection import thumbnails
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound
 from tfgeval.media.write import write_video
@@ -95,7 +95,7 @@ def test_a_photo_saved_as_a_video_is_no_yardstick(clips):
         name="frames",
         summary="",
         direction="reference",
-        inputs=(Thumbnails(GENERATED),),
+        inputs=(thumbnails.Thumbnails(GENERATED),),
         measure=lambda found: Rows(found.time, found.value[:, 0, 0].astype(float)),
         beside_reference=True,
     )
@@ -133,7 +133,22 @@ def test_a_mixed_run_takes_the_task_of_most_clips_and_names_the_rest(clips, tmp_
     assert tfgeval.score(tmp_path, metrics="psnr", cache=False) == result
 
 
-def test_finding_the_task_reads_a_second_of_three_clips(clips, tmp_path, monkeypatch):
+def test_a_long_clip_s_coarser_thumbnails_show_the_same(clips, tmp_path, monkeypatch):
+    write_video(tmp_path / "zoomed.mp4", small(MADE)[:, 2:-2, 2:-2])
+    write_video(tmp_path / "late.mp4", small(MADE)[1:])
+    made = [clips[kind] for kind in ("follows", "frozen", "real")] + sorted(tmp_path.iterdir())
+    monkeypatch.setattr(thumbnails, "LONG_FRAMES", 10)
+    found = [codes(tfgeval.check(clip, clips["real"], task="self-driven", cache=False)) for clip in made]
+    assert found == [
+        [],
+        ["still_picture"],
+        ["copy_of_reference"],
+        ["audio_borrowed", "frame_shift"],
+        ["audio_borrowed", "framing_mismatch", "resized"],
+    ]
+
+
+def test_finding_the_task_reads_a_second_of_two_clips(clips, tmp_path, monkeypatch):
     read, frames = [], Clip.frames
 
     def counted(clip, view=None):
@@ -146,7 +161,7 @@ def test_finding_the_task_reads_a_second_of_three_clips(clips, tmp_path, monkeyp
         write_video(tmp_path / f"reference/{number}.mp4", small(REAL)[number:][:60, ::2, ::2])
     monkeypatch.setattr(Clip, "frames", counted)
     assert tfgeval.score(tmp_path, metrics="psnr", cache=False).task == "self-driven"
-    assert read.count("generated") == 6 * 60 + 3 * 25
+    assert read.count("generated") == 6 * 60 + 2 * 25
 
 
 @pytest.mark.parametrize(("source", "task"), [(MADE, "self-driven"), (THIRD, "one-shot")])
@@ -154,6 +169,23 @@ def test_clips_in_memory(source, task):
     evaluator = tfgeval.Evaluator(metrics=["psnr"])
     evaluator.update(small(source), reference=small(REAL))
     assert evaluator.compute().task == task
+
+
+DAMAGE = {
+    "black frames": lambda frames, rng: frames * (np.arange(100) // 10 != 1)[:, None, None, None],
+    "flicker": lambda frames, rng: frames + rng.normal(0, 15, (100, 1, 1, 1)),
+    "grain": lambda frames, rng: frames + rng.normal(0, 20, frames.shape),
+    "half the rate": lambda frames, rng: frames[::2].repeat(2, axis=0),
+    "frozen from halfway": lambda frames, rng: frames[np.arange(100).clip(0, 50)],
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_damage_does_not_excuse_a_system_from_the_frame_metrics(damage):
+    made = DAMAGE[damage](small(MADE), np.random.default_rng(0)).clip(0, 255).astype(np.uint8)
+    evaluator = tfgeval.Evaluator(metrics=["psnr"])
+    evaluator.update(made, reference=small(REAL))
+    assert evaluator.compute().metrics["psnr"].count == 100
 
 
 def test_noise_and_blank_pictures_are_scored_frame_by_frame():

@@ -63,7 +63,9 @@ def _reach(move: Array) -> float:
 
 
 def _softened(pictures: Array) -> Array:
-    return _BLUR @ pictures.astype(np.float64) @ _BLUR.T
+    """On a grid of `SIDE`, also from coarser thumbnails."""
+    blur = _BLUR.reshape(len(_BLUR), pictures.shape[-1], -1).sum(axis=2)
+    return blur @ pictures.astype(np.float64) @ blur.T
 
 
 def spread(count: int) -> Array:

@@ -32,8 +32,7 @@ def best_matrix(reference: Clip, reference_view: View, generated: Clip, view: Vi
     ):
         for truth, frame in islice(pairs(real, made, clocks), PATIENCE):
             assert frame.under
-            wanted = _small(truth.load())
-            readings = [_small(frame.under(matrix)) for matrix in CANDIDATES]
+            wanted, *readings = _small([truth.load(), *map(frame.under, CANDIDATES)])
             errors += [_mean_square(reading - wanted) for reading in readings]
             telling += _mean_square(readings[0] - readings[1]) > COLOURFUL
             if telling == FRAMES:
@@ -41,8 +40,9 @@ def best_matrix(reference: Clip, reference_view: View, generated: Clip, view: Vi
     return CANDIDATES[int(np.argmin(errors))]
 
 
-def _small(pixels: Image) -> Array:
-    return shrunk(pixels, SIDE).ravel().astype(np.float32)
+def _small(pictures: list[Image]) -> list[Array]:
+    ready = pictures[0].shape == pictures[1].shape and max(pictures[0].shape) <= SIDE
+    return [(pixels if ready else shrunk(pixels, SIDE)).ravel().astype(np.float32) for pixels in pictures]
 
 
 def _mean_square(difference: Array) -> float:

@@ -12,12 +12,13 @@ from tfgeval.arrays import Array
 FEWEST_FRAMES = 24
 """In less, any two smooth movements can look alike."""
 FRAMES = 100
+CELLS = 32
 LIVELY_SHARE = 0.2
 NOISE = 0.1
 """Squared grey levels. A cell that changes less than this counts for less."""
 
 FOLLOWS = 0.38
-"""Over 4 s, systems with a motion of their own reach 0.3. Those that follow keep 0.6, or 0.45 under grain."""
+"""Over 4 s, systems with a motion of their own reach 0.3. Those that follow keep 0.6, or 0.5 under grain."""
 SURELY = 0.75
 """Reached by chance not even in a second."""
 SLACK = 3
@@ -29,11 +30,16 @@ FOLLOWS_ELSEWHERE = 0.65
 
 
 def _changes(grey: Array) -> Array:
-    """Frames x cells, smoothed a little in space and time against grain."""
-    rows = grey[:FRAMES, ::2].astype(np.float32) + grey[:FRAMES, 1::2]
-    cells = (rows[..., ::2] + rows[..., 1::2]).reshape(len(rows), -1)
-    smooth = (cells[1:] + cells[:-1]) / 8
+    """Frames x cells, smoothed a little against grain. Flicker is taken out, and a glitch is held down."""
+    cells = grey[:FRAMES].astype(np.float32)
+    if cells.shape[1] > CELLS:
+        rows = cells[:, ::2] + cells[:, 1::2]
+        cells = (rows[..., ::2] + rows[..., 1::2]) / 4
+    smooth = (cells[1:] + cells[:-1]).reshape(len(cells) - 1, -1) / 2
     changes = smooth[2:] - smooth[:-2]
+    changes -= changes.mean(axis=1, keepdims=True)
+    sizes = np.square(changes).mean(axis=1, keepdims=True) + NOISE
+    changes *= np.sqrt(np.minimum(2 * np.median(sizes) / sizes, 1))
     return changes - changes.mean(axis=0)
 
 

@@ -133,7 +133,7 @@ class ClipPair:
             self.clips = {side: _with_square_pixels(opened) for side, opened in self.clips.items()}
         for opened in self.clips.values():
             self._report_gaps(opened.clip)
-        if choose_face and all(map(context.runtime.weights.on_disk, faces.WEIGHTS)):
+        if (choose_face or options.face) and all(map(context.runtime.weights.on_disk, faces.WEIGHTS)):
             self._choose_faces()
 
     def pictured(self, side: Side) -> bool:

@@ -12,7 +12,7 @@ from tfgeval.inspection.pair import ClipPair
 from tfgeval.inspection.sounds import report_sounds, sounds_key
 from tfgeval.inspection.strips import Strip
 from tfgeval.inspection.task import ONE_SHOT, SELF_DRIVEN
-from tfgeval.inspection.thumbnails import Thumbnails
+from tfgeval.inspection.thumbnails import Thumbnails, cells_for
 from tfgeval.inspection.verdict import VERSION, Verdict, judge
 
 Extract = Callable[[Sequence[Feature]], Sequence[Any]]
@@ -55,6 +55,7 @@ def _key(pair: ClipPair) -> str:
 
 def _judge(pair: ClipPair, extract: Extract) -> Verdict:
     sides = [side for side in pair.clips if pair.pictured(side)]
-    thumbnails = zip(sides, extract([Thumbnails(side) for side in sides]), strict=True)
+    cells = cells_for(max(pair.clips[side].probe.frames for side in sides))
+    thumbnails = zip(sides, extract([Thumbnails(side, cells) for side in sides]), strict=True)
     strips = {side: Strip.of(pair.clips[side], found.value, found.time) for side, found in thumbnails}
     return judge(pair, strips[GENERATED], strips.get(REFERENCE))

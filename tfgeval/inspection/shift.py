@@ -16,7 +16,7 @@ WINDOW = 16
 FEWEST_FRAMES = 6
 REACH = 50
 """Frames searched on either side of each stretch. The first stretch is sought in the whole reference."""
-PIXELS = 512
+LIVELY_SHARE = 1 / 8
 STRETCHES = 128
 """Of the reference, compared at a time."""
 QUIET = 0.25
@@ -25,7 +25,10 @@ IN_STEP = 0.75
 """A stretch that fits this well as it stands, and no better a frame away, needs no search."""
 GOOD_FIT = 0.6
 CLEAR_GAIN = 0.6
-"""A shift must leave at most this share of the misfit that there is without it."""
+"""A shift must leave at most this share of the misfit that there is without it.
+
+In a stretch shorter than `WINDOW`, which chance fits better, it must leave that much less.
+"""
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,7 @@ def _best(made: Array, real: Array, start: int, everywhere: bool) -> tuple[Slip 
     """The stretch's slip if it clearly has one, and whether it moves with the reference at all."""
     length, last = len(made), len(real) - len(made)
     made = made.astype(np.float32)
-    lively = np.argsort(spread := made.std(axis=0))[-PIXELS:]
+    lively = np.argsort(spread := made.std(axis=0))[-round(LIVELY_SHARE * made.shape[1]) :]
     if spread.max() < 0.5:
         return None, False
 
@@ -81,7 +84,7 @@ def _best(made: Array, real: Array, start: int, everywhere: bool) -> tuple[Slip 
     spans = [(0, last)] if everywhere else [(0, min(REACH, last)), near]
     found = np.concatenate([misfits(*span) for span in spans], axis=1)
     backwards, place = np.unravel_index(np.argmin(found), found.shape)
-    if found[backwards, place] > min(1 - GOOD_FIT, CLEAR_GAIN * plain):
+    if found[backwards, place] > min(1 - GOOD_FIT, CLEAR_GAIN * plain * length / WINDOW):
         return None, bool(plain < 1 - GOOD_FIT)
     first = int(np.concatenate([np.arange(low, high + 1) for low, high in spans])[place])
     return Slip(start, first + length - 1 + start, -1) if backwards else Slip(start, first - start), True

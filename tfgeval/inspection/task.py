@@ -6,16 +6,17 @@ from functools import cache, partial
 
 import numpy as np
 
-from tfgeval.arrays import Array
+from tfgeval.arrays import Array, Arrays
 from tfgeval.errors import Unreadable
 from tfgeval.features.base import GENERATED, REFERENCE
 from tfgeval.files import digest_of
 from tfgeval.inspection import framing, motion
 from tfgeval.inspection.context import Context
 from tfgeval.inspection.copies import is_still
-from tfgeval.inspection.pair import ClipPair
+from tfgeval.inspection.pair import ClipPair, OpenClip
 from tfgeval.inspection.sounds import given_track, sounds_key, speech_of
 from tfgeval.inspection.strips import Strip, lined_up
+from tfgeval.inspection.thumbnails import Thumbnails
 from tfgeval.media.likeness import Speech
 from tfgeval.media.pairing import Clocks
 from tfgeval.media.probe import DEFAULT_RATE
@@ -23,10 +24,10 @@ from tfgeval.notices import Notice
 from tfgeval.runs.model import Item
 from tfgeval.store import Store
 
-VERSION = 1
+VERSION = 2
 SELF_DRIVEN, ONE_SHOT = "self-driven", "one-shot"
 CLIPS = 7
-LEAD = 3
+LEAD = 2
 """Clips by which one task must be ahead for the rest to be skipped."""
 LENGTH_SLACK_SECONDS = 1.0
 
@@ -70,12 +71,24 @@ def _from_opening(pair: ClipPair) -> str | None:
     tick = _step(clocks) * clocks.tick
     if min(opened.seconds for opened in sides) < (motion.FEWEST_FRAMES - 0.5) * tick:
         return None
-    first = [Strip.opening(opened, motion.FEWEST_FRAMES * tick) for opened in sides]
+    first = [_opening(opened, motion.FEWEST_FRAMES * tick, pair.store) for opened in sides]
     real, made = _paced(first[0], first[1], clocks)
     if len(made) >= motion.FEWEST_FRAMES and motion.surely_follows(real, made):
         return SELF_DRIVEN
-    reference, generated = (Strip.opening(opened, motion.FRAMES * tick) for opened in sides)
+    reference, generated = (_opening(opened, motion.FRAMES * tick, pair.store) for opened in sides)
     return task_of(pair, reference, generated, cache(partial(speech_of, pair, given_track(pair))))
+
+
+def _opening(opened: OpenClip, seconds: float, store: Store) -> Strip:
+    """It is kept, since the next system has the same reference."""
+
+    def read() -> Arrays:
+        strip = Strip.opening(opened, seconds)
+        return {"grey": strip.grey, "time": strip.time}
+
+    return Strip.of(
+        opened, **store.fetch(digest_of("opening", Thumbnails.version, opened.key, seconds), read)
+    )
 
 
 def task_of(pair: ClipPair, reference: Strip, generated: Strip, speech: Callable[[], Speech]) -> str | None:

@@ -8,6 +8,12 @@ from tfgeval.networks.runtime import Runtime
 
 SIDE = 64
 ROWS_PER_CELL = 4
+LONG_FRAMES = 2000
+
+
+def cells_for(frames: int) -> int:
+    """The side of a clip's thumbnails. Ten minutes of the finer ones would take 60 MB."""
+    return SIDE if frames <= LONG_FRAMES else SIDE // 2
 
 
 def shrunk(pixels: Array, side: int) -> Array:
@@ -29,6 +35,9 @@ def thumbnail(pixels: Image, size: tuple[int, int] = (SIDE, SIDE)) -> Array:
 class Thumbnails(FrameFeature[Timed]):
     id = "thumbnails"
     version = 2
+    cells: int = SIDE
 
     def extract(self, runtime: Runtime, frames: Frames) -> Timed:
-        return Timed(frames.time, np.stack([thumbnail(pixels) for pixels in frames.pixels]))
+        return Timed(
+            frames.time, np.stack([thumbnail(pixels, (self.cells,) * 2) for pixels in frames.pixels])
+        )

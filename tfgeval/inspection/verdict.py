@@ -18,7 +18,7 @@ from tfgeval.inspection.thumbnails import SIDE
 from tfgeval.media.likeness import Speech
 from tfgeval.media.pairing import Clocks, pairs
 
-VERSION = 3
+VERSION = 4
 LOST_SHARE = 0.1
 SAME_PICTURE = 1.5
 """Grey levels, in the thumbnail cell that differs most over time."""
@@ -211,7 +211,7 @@ def _check_origin(
     verdict: Verdict, pair: ClipPair, generated: Strip, reference: Strip | None, lead: int
 ) -> None:
     """Thumbnails can miss a small mouth in a large picture, so what they show is checked on finer cells."""
-    clocks, closer = pair.clocks, partial(_closer, pair)
+    clocks, closer = pair.clocks, partial(_closer, pair, generated.grey.shape[1])
     if copies.is_still(generated.grey):
         fine = closer(GENERATED)
         pause = generated.seconds < PAUSE_SECONDS and reference and copies.is_still(reference.grey)
@@ -227,9 +227,11 @@ def _check_origin(
             )
 
 
-def _closer(pair: ClipPair, side: Side) -> Array | None:
+def _closer(pair: ClipPair, cells: int, side: Side) -> Array | None:
     """The first seconds in finer cells; None where the thumbnails are fine enough."""
-    width, height = (min(length // copies.CELL_PIXELS, 4 * SIDE) for length in pair.clips[GENERATED].size)
-    if max(width, height) < 1.5 * SIDE:
+    width, height = np.clip(
+        np.array(pair.clips[GENERATED].size) // copies.CELL_PIXELS, SIDE, 4 * SIDE
+    ).tolist()
+    if max(width, height) < 1.5 * cells:
         return None
-    return Strip.opening(pair.clips[side], CLOSER_SECONDS, (max(width, 1), max(height, 1))).at(pair.clocks)
+    return Strip.opening(pair.clips[side], CLOSER_SECONDS, (width, height)).at(pair.clocks)
