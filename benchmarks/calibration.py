@@ -15,6 +15,8 @@ METRICS = 12
 LENGTHS = {
     "1 clip of 30 s": lambda random: [750],
     "1 clip of 12 s": lambda random: [300],
+    "2 clips of 3 s": lambda random: [75] * 2,
+    "3 clips of 3 s": lambda random: [75] * 3,
     "5 clips of 3 s": lambda random: [75] * 5,
     "5 clips of 2 to 20 s": lambda random: random.integers(50, 500, 5),
     "5 clips: 30 s and 4 x 3 s": lambda random: [750, 75, 75, 75, 75],

@@ -251,3 +251,13 @@ def test_one_line_names_the_aspects_that_were_not_checked(cli, tmp_path):
     out = cli("gate", path, "--baseline", path)[1]
     assert "Not checked: identity, sync, motion, timing.\n" in out
     assert "skipped" not in out
+
+
+@pytest.mark.parametrize(
+    ("time", "weight", "fails"), [([0], None, True), ([0, 1], [0.6, 1], True), ([1.3], None, False)]
+)
+def test_one_ruined_clip_of_three_fails_unless_it_rests_on_a_few_tokens(time, weight, fails):
+    def clips(*values):
+        return {f"clip{at}": series([value] * len(time), time, weight) for at, value in enumerate(values)}
+
+    assert failures(clips(30, 31, 32), clips(30.1, 27, 31.9)) == ({"m": ["clip1"]} if fails else {})

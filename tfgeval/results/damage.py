@@ -21,6 +21,10 @@ FEWEST_ROWS = 10
 """For a clip's rows to show their own scatter."""
 POOLED_SHARE = 0.1
 """A clip's own value of a pooled metric can jump, as to another peak. It takes this share of the clips."""
+PLAIN_TOLERANCES, PLAIN_RATIO = 5, 20
+"""One or two other clips can pass no test. Where they stay within the tolerance, a clip needs none if it
+loses this many tolerances, and this many times what they move.
+"""
 SLACK_FRAMES, SLACK_SECONDS = 5, 0.2
 
 
@@ -54,9 +58,12 @@ def clip_changes(found: Difference, any_change: bool, targets: Mapping[str, floa
 
 
 def gross_clips(
-    found: Difference, changes: list[ClipChange], allowed: float, level: float
+    found: Difference, changes: list[ClipChange], allowed: float, level: float, erratic: bool
 ) -> list[ClipChange]:
-    """The clips that lost several tolerances, and far more than their frames or the other clips scatter."""
+    """The clips that lost several tolerances, and far more than their frames or the other clips scatter.
+
+    In an `erratic` run the size of a loss proves nothing by itself.
+    """
     suspects = [clip for clip in changes if clip.loss > GROSS * allowed]
     if found.samples is None or not suspects or (found.spread and not allowed):
         return []
@@ -66,21 +73,32 @@ def gross_clips(
         for clip, own in zip(suspects, scatter, strict=True)
         if own is not None and clip.loss > GROSS * own
     ]
-    if not found.about.additive and len(suspects) >= POOLED_SHARE * len(changes) > POOLED_SHARE:
-        steady = suspects
-    if others := [clip.change for clip in changes[len(suspects) :]]:
-        noise = float(np.sqrt(np.mean(np.square(others)))) or np.finfo(float).eps
-        return [clip for clip in steady if tails(clip.loss / noise, len(others)) * len(changes) < level]
     unjudged = all(own is None for own in scatter) and (len(changes) > 1 or found.spread is None)
-    return suspects if steady or unjudged else []
+    jumps_agree = not found.about.additive and len(suspects) >= POOLED_SHARE * len(changes) > POOLED_SHARE
+    if not (others := [clip.change for clip in changes[len(suspects) :]]):
+        return suspects if steady or (unjudged and not erratic) else []
+    steady = suspects if jumps_agree else steady
+    noise = float(np.sqrt(np.mean(np.square(others)))) or np.finfo(float).eps
+    clear = [clip for clip in steady if tails(clip.loss / noise, len(others)) * len(changes) < level]
+    if erratic or noise > allowed:
+        return clear
+    trusted = [clip for clip in suspects if clip in steady or _cannot_jump(found, clip.name)]
+    bar = max(PLAIN_TOLERANCES * allowed, PLAIN_RATIO * noise)
+    return [clip for clip in trusted if clip in clear or clip.loss > bar]
+
+
+def _cannot_jump(found: Difference, name: str) -> bool:
+    """A clip's mean of a few tokens, such as closed lips, jumps when one token does. Other means do not."""
+    if found.samples is None or not found.about.additive:
+        return False
+    rows = found.samples[0].clip_rows(name)
+    one_value = rows.time.tolist() == [0]
+    return one_value or len(rows.value) >= FEWEST_ROWS or bool((rows.weight != 1).any())
 
 
 def _scatter(before: Sample, after: Sample, name: str) -> float | None:
     """The standard deviation of a clip's baseline rows, or of its paired differences if that is less."""
-    index = before.names.index(name)
-    old, new = (
-        sample.value[slice(*np.searchsorted(sample.clip, [index, index + 1]))] for sample in (before, after)
-    )
+    old, new = before.clip_rows(name).value, after.clip_rows(name).value
     if len(old) < FEWEST_ROWS:
         return None
     return float(min(old.std(), (new - old).std()) if len(new) == len(old) else old.std())

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from tfgeval.results.checks import Check, Status
 from tfgeval.results.damage import GROSS, ClipChange, clip_changes, gross_clips
@@ -19,6 +20,9 @@ RUN_LEVEL, CLIP_LEVEL, STRETCH_LEVEL = 0.025, 0.005, 0.005
 
 They sum to well under 5%, as t's far tails are only approximate for clips of unequal length.
 """
+
+ERRATIC_SHARE = 0.15
+"""A run in which this share of the metrics goes both ways varies by chance from run to run."""
 
 Finding = tuple[Status, str, dict[str, str]]
 """A check's status and message, and what happened to each clip at fault."""
@@ -46,6 +50,15 @@ class Watched:
         spread = self.found.spread
         return spread.chance(self.loss) if spread else None
 
+    @cached_property
+    def changes(self) -> list[ClipChange]:
+        return clip_changes(self.by_clip, self.any_change, self.targets)
+
+    @property
+    def goes_both_ways(self) -> bool:
+        """Whether one clip gained more than the tolerance while another lost more."""
+        return bool(self.changes) and min(self.changes[0].loss, -self.changes[-1].loss) > self.allowed
+
     @property
     def word(self) -> str:
         return "changed" if self.any_change else "worse"
@@ -64,9 +77,12 @@ def judge(watched: Sequence[Watched]) -> dict[str, Check]:
         chance is not None and chance * factor < RUN_LEVEL
         for chance, factor in zip(chances, holm_factors(chances), strict=True)
     ]
+    erratic = sum(step.goes_both_ways for step in watched) >= max(2, ERRATIC_SHARE * len(watched))
     by_metric = {step.metric: step for step in watched}
     return {
-        step.metric: _check(step, _towards_the_sound(step, by_metric) or _finding(step, sure, len(watched)))
+        step.metric: _check(
+            step, _towards_the_sound(step, by_metric) or _finding(step, sure, len(watched), erratic)
+        )
         for step, sure in zip(watched, clear, strict=True)
     }
 
@@ -99,21 +115,19 @@ def _towards_the_sound(step: Watched, watched: Mapping[str, Watched]) -> Finding
     return None
 
 
-def _finding(step: Watched, clear: bool, tests: int) -> Finding:
-    changes = clip_changes(step.by_clip, step.any_change, step.targets)
+def _finding(step: Watched, clear: bool, tests: int, erratic: bool) -> Finding:
     stretches = damaged_stretches(step.found, step.any_change, step.allowed, STRETCH_LEVEL / tests)
-    return _failure(step, clear, changes, stretches, tests) or _doubt(step, changes) or _pass(step, clear)
+    by_clip = replace(step.by_clip, spread=step.found.spread)
+    gross = gross_clips(by_clip, step.changes, step.allowed, CLIP_LEVEL / tests, erratic)
+    return _failure(step, clear, gross, stretches) or _doubt(step) or _pass(step, clear)
 
 
-def _failure(
-    step: Watched, clear: bool, changes: list[ClipChange], stretches: list[Stretch], tests: int
-) -> Finding | None:
+def _failure(step: Watched, clear: bool, gross: list[ClipChange], stretches: list[Stretch]) -> Finding | None:
     far_over = f"far over the tolerance of {step.amount(step.allowed)}"
     seconds = {one.clip: f"{step.signed(one.change)} {_when(one)}" for one in stretches}
     if step.loss > step.allowed and (clear or step.found.samples is None):
-        return "failed", _overall(step), _blamed(step, changes, step.allowed) | seconds
-    by_clip = replace(step.by_clip, spread=step.found.spread)
-    if gross := gross_clips(by_clip, changes, step.allowed, CLIP_LEVEL / tests):
+        return "failed", _overall(step), _blamed(step, step.changes, step.allowed) | seconds
+    if gross:
         worst = f"{step.word} by up to {step.amount(gross[0].loss)} in {counted(len(gross), 'clip')}"
         return "failed", f"{worst}, {far_over}", _blamed(step, gross, 0) | seconds
     if stretches:
@@ -122,11 +136,11 @@ def _failure(
     return None
 
 
-def _doubt(step: Watched, changes: list[ClipChange]) -> Finding | None:
+def _doubt(step: Watched) -> Finding | None:
     if step.loss > step.allowed:
         doubt = "it may be noise" if step.found.spread else "with too few data for an interval"
-        return "unclear", f"{_overall(step)}, but {doubt}", _blamed(step, changes, step.allowed)
-    if step.allowed and (strays := _blamed(step, changes, GROSS * step.allowed)):
+        return "unclear", f"{_overall(step)}, but {doubt}", _blamed(step, step.changes, step.allowed)
+    if step.allowed and (strays := _blamed(step, step.changes, GROSS * step.allowed)):
         return "unclear", f"{step.word} in {counted(len(strays), 'clip')}, but not overall", strays
     return None
 

@@ -44,6 +44,10 @@ class Sample:
     def part(self, rows: Array | slice) -> "Sample":
         return Sample(self.names, self.clip[rows], self.time[rows], self.value[rows], self.weight[rows])
 
+    def clip_rows(self, name: str) -> "Sample":
+        index = self.names.index(name)
+        return self.part(slice(*np.searchsorted(self.clip, [index, index + 1])))
+
     def by_clip(self) -> Iterator[tuple[str, "Sample"]]:
         """The clips that have rows."""
         ends = np.cumsum(self.counts)
