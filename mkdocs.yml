@@ -30,6 +30,7 @@ nav:
   - Score:
       - scoring.md
       - inputs.md
+      - notices.md
       - training-loop.md
       - weights.md
       - speed.md
