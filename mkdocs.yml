@@ -42,6 +42,7 @@ nav:
       - metrics/syncnet.md
       - metrics/landmarks.md
       - metrics/identity.md
+      - metrics/motion.md
       - metrics/expression.md
       - metrics/voice.md
       - metrics/meshes.md

@@ -107,6 +107,14 @@ def test_detector_finds_every_face_in_real_clips(weights, data, name, count):
     assert len(FaceDetector(weights).detect(*frames_of(data / "wild" / f"{name}.mp4", 1))) == count
 
 
+@pytest.mark.parametrize("name", ["speaker04", "speaker06"])
+def test_what_takes_no_mesh_is_not_a_second_face(weights, data, name):
+    (frame,) = frames_of(data / "speakers" / f"{name}.mp4", 1)
+    assert len(FaceDetector(weights).detect(frame)) == 2
+    (face,) = FaceTracker(weights).detect(frame)
+    assert face.score > 0.8
+
+
 def test_detector_lists_the_largest_first(weights, talk):
     large, small = FaceDetector(weights).detect(two_faces(talk[0]))
     assert small.box[2] < 288 < large.box[0]

@@ -6,23 +6,23 @@ import numpy as np
 
 from tfgeval.arrays import Array
 from tfgeval.media.clip import Clip, View
+from tfgeval.networks import face_mesh
+from tfgeval.networks.face_mesh import FaceTracker
 from tfgeval.networks.runtime import Runtime
 
-WEIGHTS = ("face_detector", "face_detector_near")
+WEIGHTS = face_mesh.WEIGHTS
 MOMENTS = (0.0, 0.5, 1.0)
 
 
 def face_centres(clip: Clip, view: View, runtime: Runtime) -> Array:
     """(x, y) as fractions of the picture, largest face first, at the first moment that shows any."""
-    from tfgeval.networks.face_detector import FaceDetector
-
-    detector = FaceDetector(runtime.weights)
+    tracker = FaceTracker(runtime.weights)
     with closing(clip.frames(view)) as frames:
         for moment in MOMENTS:
             if (frame := next((frame for frame in frames if frame.time >= moment), None)) is None:
                 break
             pixels = frame.load()
-            if boxes := [face.box for face in detector.detect(pixels)]:
+            if boxes := [face.box for face in tracker.detect(pixels)]:
                 return np.reshape(boxes, (-1, 2, 2)).mean(axis=1) / pixels.shape[1::-1]
     return np.zeros((0, 2))
 

@@ -46,6 +46,10 @@ class _Region:
         low, high = points.min(axis=0), points.max(axis=0)
         return cls((low + high) / 2, ENLARGEMENT * float((high - low).max()), rotation(eyes[1] - eyes[0]))
 
+    @classmethod
+    def of(cls, face: Detection) -> "_Region":
+        return cls.around(np.reshape(face.box, (2, 2)), face.points)
+
     def matrix(self, side: int) -> Array:
         return placement(self.turn, self.centre, self.side, side)
 
@@ -98,6 +102,14 @@ class FaceTracker:
         self._follower.saw(fit.wanted.centre, (len(image), self._displayed_width(image)))
         return (fit.mesh / (self._aspect, 1, 1)).astype(np.float32)
 
+    def detect(self, image: Image) -> list[Detection]:
+        """Every face, largest first. Of several, only those that take a mesh: a hand or a lamp does not."""
+        image = np.ascontiguousarray(image)
+        faces = FaceDetector(self._weights).detect(image)
+        if len(faces) < 2:
+            return faces
+        return [face for face in faces if self._fit(image, _Region.of(face))] or faces
+
     def _follow(self, image: Image, last: _Fit) -> _Fit | None:
         """One repeated frame, as a change of frame rate leaves, is not yet a still picture."""
         change = _change(self._anchor, self._glimpse(image, last.used))
@@ -123,7 +135,7 @@ class FaceTracker:
     def _first_fit(self, image: Image, faces: list[Detection], shape: tuple[int, ...]) -> _Fit | None:
         boxes = np.array([face.box for face in faces]).reshape(-1, 4)
         for index in self._follower.candidates(boxes, shape):
-            if fit := self._fit(image, _Region.around(boxes[index].reshape(2, 2), faces[index].points)):
+            if fit := self._fit(image, _Region.of(faces[index])):
                 return fit
         return None
 
