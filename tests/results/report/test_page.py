@@ -127,6 +127,15 @@ def test_a_system_that_may_not_be_ranked_does_not_lead(read, tmp_path):
     assert row_names(page, "scores")[-1] == MARKUP
 
 
+def test_one_systems_notice_is_not_told_of_all(read, tmp_path):
+    runs = made_up.systems()[::3]
+    runs[0].notices = [Notice(code="resized", message="It was resized."), *runs[1].notices]
+    runs[1].notices = [Notice(code="frame_shift", clip="clip1", message="It runs behind.")]
+    lines = finding(read(written(tmp_path, runs, metrics=["psnr"])), "Input").splitlines()
+    assert lines[0].startswith(f"All systems, 2 clips. For example (base, clip {MARKUP}): It runs ahead.")
+    assert "base: It was resized." in lines
+
+
 def test_metrics_explain_themselves_and_users_text_stays_text(read, four):
     page = read(four)
     assert "How near the pixels are to the real ones. In decibels." in page.inner_text("#scores")
@@ -317,6 +326,8 @@ def test_the_videos_play_in_step_with_the_chosen_sound(read, filmed):
     assert soon(page, lambda: seen.add(tuple(shown_frames(page))) or len(seen) > 4)
     assert all(len(set(frames)) == 1 for frames in seen)
     assert page.evaluate("video.webkitAudioDecodedByteCount > 0 && !video.muted")
+    page.evaluate("goTo(7.9)")
+    assert soon(page, lambda: 125 <= shown_frames(page)[0] < 160), "it starts again at the excerpt's end"
     page.click("button:text-is('Pause')")
 
 
@@ -344,9 +355,10 @@ def test_one_system_and_no_value_at_all(read, tmp_path):
 def test_the_leaderboard_is_a_page_in_the_same_style(read, cli, tmp_path):
     add(made_up.systems(), tmp_path / "board", "made up")
     arguments = "--board", tmp_path / "board", "--paper", "avist", "-o", tmp_path / "board.html"
-    assert cli("leaderboard", "show", *arguments)[0] == 0
+    assert [cli("leaderboard", "show", *arguments)[0] for _ in ("written", "replaced")] == [0, 0]
     page = read(tmp_path / "board.html", PHONE)
     assert row_names(page, "ranking 0") == [MARKUP, LONG, "base", "poor"]
     assert column(page, "ranking 0", "Sync score").locator(".place").all_inner_texts()[0] == "place 1"
+    assert page.locator(".fold > summary").first.inner_text().startswith("Overall")
     assert "not ranked" in page.locator("h2").last.inner_text()
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

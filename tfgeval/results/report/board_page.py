@@ -8,7 +8,7 @@ from tfgeval.results.model import Result
 from tfgeval.results.ranking import Placing, Ranking
 from tfgeval.results.report.document import document
 from tfgeval.results.report.standings import scores_data
-from tfgeval.results.report.wording import ASPECTS, explained
+from tfgeval.results.report.wording import SECTIONS, explained
 from tfgeval.results.tables.board import board_tables
 from tfgeval.results.tables.formats import Cell, Table, Value
 from tfgeval.wording import counted
@@ -18,7 +18,7 @@ def board_page(board: Leaderboard, beside: Sequence[Result] = ()) -> str:
     """`beside` holds runs to set beside the papers' rows."""
     papers = board_tables(board.model_copy(update={"measured": []}), "markdown", beside)
     data = {
-        "aspects": list(ASPECTS.values()),
+        "sections": list(SECTIONS.values()),
         "rankings": list(map(_ranking, board.measured)),
         "reported": list(map(_table, papers)),
     }

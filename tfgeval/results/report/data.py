@@ -9,7 +9,7 @@ from tfgeval.results.report.metric_data import MetricData
 from tfgeval.results.report.notices import notices_data, unmeasured_data
 from tfgeval.results.report.screening import Screening
 from tfgeval.results.report.subject import Subject
-from tfgeval.results.report.wording import ASPECTS, REFERENCES
+from tfgeval.results.report.wording import SECTIONS, REFERENCES
 from tfgeval.results.systems import systems_of
 from tfgeval.stats.lineup import lineups
 
@@ -24,7 +24,7 @@ def report_data(subject: Subject, screening: Screening, opening: str | None) -> 
     ]
     return {
         "systems": [{"name": result.name, "method": _method(result)} for result in subject.results],
-        "aspects": list(ASPECTS.values()),
+        "sections": list(SECTIONS.values()),
         "metrics": metrics,
         "reasons": list(reasons),
         "clips": [_clip(name, screening, videos) for name in subject.clips],

@@ -13,10 +13,12 @@ from tfgeval.stats.coverage import LEAST
 from tfgeval.wording import listing, percent
 
 _LOW_COVERAGE, _OTHER_CLIPS = "low_coverage", "other_clips"
+_MILD = ("resized", "cropped", "audio_borrowed", "several_faces", "several_tracks")
+"""These tell how the input was read, and come after those that tell of a fault."""
 
 
 def notices_data(results: Sequence[Result], comparison: Comparison) -> list[dict[str, Any]]:
-    """A `telling` notice bears on whether a score can be trusted; a `grave` one costs a system its place."""
+    """The worst first. A `telling` notice bears on trust in a score; a `grave` one can cost a place."""
     told: dict[tuple[Notice, bool], list[int]] = {}
     clips = {clip for result in results for clip in result.clips}
     for system, result in enumerate(results):
@@ -24,7 +26,7 @@ def notices_data(results: Sequence[Result], comparison: Comparison) -> list[dict
         telling = {*gaps, *comparison.notices[result.name]}
         for notice in dict.fromkeys([*gaps, *result.notices]):
             told.setdefault((notice, notice in telling), []).append(system)
-    return [
+    found = [
         {
             "code": notice.code,
             "clip": notice.clip,
@@ -35,6 +37,7 @@ def notices_data(results: Sequence[Result], comparison: Comparison) -> list[dict
         }
         for (notice, telling), systems in told.items()
     ]
+    return sorted(found, key=lambda one: (not one["grave"], not one["telling"], one["code"] in _MILD))
 
 
 def _gaps(result: Result, clips: set[str], coverage: float) -> list[Notice]:

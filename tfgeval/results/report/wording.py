@@ -5,9 +5,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from tfgeval.results.model import MetricResult
-from tfgeval.results.prominence import MAIN, SCORES, in_order
+from tfgeval.results.prominence import MAIN, SCORES, in_order, section
 
-ASPECTS = {
+SECTIONS = {
+    "overall": "Overall",
     "sync": "Lip sync",
     "motion": "Motion",
     "picture": "Picture",
@@ -67,7 +68,8 @@ def explained(name: str, about: MetricResult) -> dict[str, Any]:
         "name": name,
         "label": about.label or name,
         "meaning": _meaning(about),
-        "aspect": ASPECTS.get(about.aspect, ASPECTS["other"]),
+        "aspect": SECTIONS.get(about.aspect, SECTIONS["other"]),
+        "section": SECTIONS[section(name, about)],
         "better": _DIRECTIONS[about.direction],
         "isScore": name in SCORES,
         **about.model_dump(include={"unit", "digits", "reference", "direction", "signature", "conditions"}),

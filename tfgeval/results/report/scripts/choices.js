@@ -34,7 +34,7 @@ function systemBox(system) {
 }
 
 function controls() {
-  const entries = [...byAspect(data.metrics)].map(([aspect, own]) => [aspect, own.map((metric) => [metric.name, metric.label])]);
+  const entries = metricsBy("section", data.metrics).map(([section, own]) => [section, own.map((metric) => [metric.name, metric.label])]);
   return [
     systems.length > 1 && html("div", { id: "systems", role: "group", "aria-label": "Systems to show" }, systems.map(systemBox)),
     data.metrics.length > 0 && dropdown("metric", "Metric", entries, state.metric, (metric) => choose({ metric })),

@@ -50,19 +50,26 @@ function aspectFinding([aspect, metrics]) {
   return metric && finding(aspect, leadSentence(metric), unrankedSentences(metric));
 }
 
+// Where the notices of a kind differ, the first stands for them.
+function problemLine({ notices, grave }) {
+  const [first] = notices;
+  const alike = notices.every((notice) => notice.message === first.message);
+  const example = !alike && `For example (${noticeScope([first])}): `;
+  return html("p", { class: grave && "grave" }, strong(`${noticeScope(notices)}${alike ? ":" : "."} `), example, first.message);
+}
+
 function inputFinding() {
   const kinds = noticeKinds().filter((kind) => kind.telling);
   if (!kinds.length) return finding("Input", "Nothing was found wrong with the videos.");
   const grave = kinds.filter((kind) => kind.grave);
   const told = kinds.slice(0, Math.max(grave.length, MOST_PROBLEMS));
-  const line = (kind) => html("p", { class: kind.grave && "grave" }, strong(`${noticeScope(kind)}: `), kind.notices[0].message);
   const more = kinds.length > told.length ? `${counted(kinds.length - told.length, "more kind")} of notice` : "All notices";
-  return finding("Input", told.map(line), html("a", { href: "#notices" }, more));
+  return finding("Input", told.map(problemLine), html("a", { href: "#notices" }, more));
 }
 
 const finding = (topic, ...text) => html("div", {}, html("dt", {}, topic), html("dd", {}, text));
 
 function findings() {
-  const aspects = [...byAspect(data.metrics)].filter(([aspect]) => aspect !== "Other" || data.metrics.every((metric) => metric.aspect === aspect));
+  const aspects = metricsBy("aspect", data.metrics);
   return [html("dl", { class: "findings" }, aspects.map(aspectFinding), inputFinding()), scoreCards()];
 }

@@ -3,8 +3,7 @@
 // The notices of the systems shown, by their code, the grave ones first.
 function noticeKinds() {
   const shown = data.notices.filter((notice) => notice.systems.some(isShown));
-  const kinds = [...grouped(shown, (notice) => notice.code)].map(([code, notices]) => ({ code, notices, grave: notices.some((one) => one.grave), telling: notices.some((one) => one.telling) }));
-  return kinds.sort((a, b) => b.grave - a.grave || b.telling - a.telling);
+  return [...grouped(shown, (notice) => notice.code).values()].map((notices) => ({ ...notices[0], notices }));
 }
 
 function ownersText(indices) {
@@ -12,16 +11,16 @@ function ownersText(indices) {
   return owners.length > 1 && owners.length === shownSystems().length ? "All systems" : listing(owners.map((index) => systems[index].name));
 }
 
-function noticeScope({ notices }) {
+function noticeScope(notices) {
   const clips = [...new Set(notices.map((notice) => notice.clip).filter(Boolean))];
-  const where = clips.length > 1 ? `${clips.length} clips, such as ${notices[0].clip ?? clips[0]}` : clips[0];
+  const where = clips.length > 1 ? `${clips.length} clips` : clips.length && `clip ${clips[0]}`;
   return [ownersText(notices.flatMap((notice) => notice.systems)), where].filter(Boolean).join(", ");
 }
 
 const remarkList = (entries) => html("ul", { class: "remarks" }, entries.map(([head, text]) => html("li", {}, strong(`${head}: `), text)));
 
 function noticeFold({ code, notices, grave }) {
-  const entries = () => notices.map((notice) => [noticeScope({ notices: [notice] }), notice.message]);
+  const entries = () => notices.map((notice) => [noticeScope([notice]), notice.message]);
   const summary = [html("span", { class: grave && "worse" }, code), html("small", {}, counted(notices.length, "notice"))];
   return fold(`notice ${code}`, summary, () => remarkList(entries()), notices.length <= MOST_PROBLEMS);
 }

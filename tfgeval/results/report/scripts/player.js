@@ -4,7 +4,7 @@ const DIFFERENCE_DOUBLINGS = 2;
 const ZOOM_GAP = 4;
 const PADDING_BOX = new TextEncoder().encode("free");
 
-const video = html("video", { id: "player", loop: true, playsinline: true, preload: "auto", "aria-hidden": "true" });
+const video = html("video", { id: "player", playsinline: true, preload: "auto", "aria-hidden": "true" });
 const snapshot = html("canvas");
 document.body.append(video);
 

@@ -6,9 +6,10 @@ const BY_SIZE = "Offsets are judged by their mean size over the clips, so that e
 const scoreWidth = () => (isWide() ? 116 : 80);
 const hasOwnSize = (score, metric) => score.size != null && number(score.size, metric.digits) !== number(Math.abs(score.value), metric.digits);
 
-function byAspect(metrics) {
-  const groups = grouped(metrics, (metric) => metric.aspect);
-  return new Map(data.aspects.filter((aspect) => groups.has(aspect)).map((aspect) => [aspect, groups.get(aspect)]));
+// Pairs of a heading and its metrics, by their "aspect" or their "section", which sets the three scores apart.
+function metricsBy(field, metrics) {
+  const groups = grouped(metrics, (metric) => metric[field]);
+  return data.sections.filter((heading) => groups.has(heading)).map((heading) => [heading, groups.get(heading)]);
 }
 
 function scoreCell(score, metric, ...marks) {
@@ -53,12 +54,12 @@ function glossary(metrics, term) {
 function scoreTables({ id, metrics, rows, column, term, firstSort, footer }) {
   const columns = new Map(metrics.map((metric) => [metric, column(metric)]));
   const sortable = [...columns.values()];
-  return [...byAspect(metrics)].map(([aspect, own]) => {
+  return metricsBy("section", metrics).map(([section, own]) => {
     const content = () => [
       grid({ id, corner: "System", rows, columns: own.map((metric) => columns.get(metric)), sortable, firstSort, footer }),
       glossary(own, term),
     ];
     const openAtFirst = isWide() || own.some((metric) => metric.name === firstSort);
-    return fold(`${id} ${aspect}`, [aspect, html("small", {}, counted(own.length, "metric"))], content, openAtFirst);
+    return fold(`${id} ${section}`, [section, html("small", {}, counted(own.length, "metric"))], content, openAtFirst);
   });
 }

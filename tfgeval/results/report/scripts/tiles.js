@@ -1,6 +1,8 @@
 // The reference and each system side by side, as pictures with their names and values.
 
 const REFERENCE = "reference";
+const MOST_ENLARGED = 1.15;
+const ABSENT_WIDTH = 288;
 
 const shownOwners = () => [REFERENCE, ...shownSystems().map((system) => String(system.index))];
 const ownerName = (owner) => (owner === REFERENCE ? data.referenceName : systems[owner].name);
@@ -36,6 +38,6 @@ const canSubtract = () => data.paired && Boolean(player.excerpt?.corners[REFEREN
 function tileRows(tiles) {
   const most = Math.max(2, Math.floor(pageWidth() / (isWide() ? 190 : 112)));
   const across = Math.ceil(tiles.length / Math.ceil(tiles.length / most));
-  const style = `grid-template-columns: repeat(${across}, minmax(0, 300px))`;
+  const style = `grid-template-columns: repeat(${across}, minmax(0, ${MOST_ENLARGED * (player.excerpt?.size[0] ?? ABSENT_WIDTH)}px))`;
   return tiles.length > 0 && html("div", { class: "tiles", style }, tiles.map((one) => one.element));
 }

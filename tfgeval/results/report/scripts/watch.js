@@ -2,6 +2,7 @@
 
 const SPEEDS = [["1", "Normal"], ["0.5", "Half"], ["0.25", "Quarter"]];
 
+const HAIR = 0.1; // of a frame: times are stored rounded
 const NO_ZOOM = "There is no zoom on the mouth: no face was found, or the face detector was not on the machine that wrote this page.";
 
 const chosenClip = () => data.clips[state.clip];
@@ -10,7 +11,7 @@ const togglePlay = () => (video.paused ? play() : video.pause());
 // Of excerpts that overlap, the one that has the time nearest its middle.
 function excerptAt(time) {
   const offCentre = ({ start, end }) => Math.abs(time - (start + end) / 2);
-  const holding = chosenClip().excerpts.filter(({ start, end, rate }) => start <= time + 0.5 / rate && time < end);
+  const holding = chosenClip().excerpts.filter(({ start, end, rate }) => start <= time + HAIR / rate && time + HAIR / rate < end);
   return holding.sort((a, b) => offCentre(a) - offCentre(b))[0] ?? null;
 }
 
@@ -25,11 +26,17 @@ function heardOwner(excerpt) {
 function goTo(time) {
   const excerpt = excerptAt(time);
   const another = excerpt !== player.excerpt;
-  const frameTime = excerpt ? Math.max(Math.floor(time * excerpt.rate + 0.1) / excerpt.rate, excerpt.start) : time;
-  cue(excerpt, heardOwner(excerpt), excerpt ? Math.min(frameTime, excerpt.end - 1 / excerpt.rate) : time);
+  cue(excerpt, heardOwner(excerpt), excerpt ? Math.floor(time * excerpt.rate + HAIR) / excerpt.rate : time);
   if (another) draw();
   else player.onFrame();
 }
+
+// Playing goes on into the next excerpt if that follows without a gap, and otherwise starts again.
+video.addEventListener("ended", () => {
+  const { start, end } = player.excerpt;
+  goTo(excerptAt(end) ? end : start);
+  play();
+});
 
 // Without a time, goes to the clip's first excerpt.
 function showMoment(clip, time, heard = state.heard) {
@@ -47,7 +54,8 @@ function transport() {
   const { excerpt } = player;
   const step = (frames) => () => {
     video.pause();
-    goTo(Math.min(Math.max(player.time + frames / excerpt.rate, excerpt.start), excerpt.end - 1 / excerpt.rate));
+    const time = player.time + frames / excerpt.rate;
+    if (excerptAt(time)) goTo(time);
   };
   const sounds = heardOwners(excerpt).map((owner) => [owner, ownerName(owner)]);
   const playButton = button("play", "primary", togglePlay);
