@@ -9,7 +9,7 @@ from tfgeval.results.report.metric_data import MetricData
 from tfgeval.results.report.notices import notices_data, unmeasured_data
 from tfgeval.results.report.screening import Screening
 from tfgeval.results.report.subject import Subject
-from tfgeval.results.report.wording import SECTIONS, REFERENCES
+from tfgeval.results.report.wording import REFERENCES, SECTIONS
 from tfgeval.results.systems import systems_of
 from tfgeval.stats.lineup import lineups
 

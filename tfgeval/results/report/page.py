@@ -13,8 +13,11 @@ from tfgeval.results.systems import systems_of
 from tfgeval.wording import counted
 
 _SCRIPTS = (
-    *("choices", "standings", "findings", "score_cards", "scores", "axes", "differences", "clips"),
-    *("figure_plot", "figure_table", "figures", "notices", "player", "timeline", "tiles", "watch", "report"),
+    *("choices", "standings", "axes"),
+    *("findings", "score_cards", "scores", "differences", "clips", "notices", "method"),
+    *("figure_plot", "figure_table", "figures"),
+    *("player", "seeking", "tiles", "transport", "timeline", "moments", "watch"),
+    "report",
 )
 _MOMENTS_WITHOUT_PICTURES = 3
 

@@ -9,7 +9,10 @@ function plotArea(height, description, draw) {
   new ResizeObserver(([{ contentRect }], observer) => {
     const { width } = contentRect;
     if (!holder.isConnected) observer.disconnect();
-    else if (width) holder.replaceChildren(svg("svg", { width, height, role: "img", "aria-label": description }, draw(width, height)));
+    else if (width)
+      holder.replaceChildren(
+        svg("svg", { width, height, role: "img", "aria-label": description }, draw(width, height)),
+      );
   }).observe(holder);
   return holder;
 }
@@ -35,7 +38,10 @@ function ticks([low, high], most) {
   const step = power * [1, 2, 5, 10].find((factor) => power * factor >= least);
   const digits = Math.max(0, -Math.floor(Math.log10(step) + 1e-9));
   const first = Math.ceil(low / step);
-  const values = Array.from({ length: Math.floor(high / step) - first + 1 }, (_, index) => (first + index) * step);
+  const values = Array.from(
+    { length: Math.floor(high / step) - first + 1 },
+    (_, index) => (first + index) * step,
+  );
   return values.map((value) => ({ value, text: number(value, digits) }));
 }
 
@@ -61,7 +67,11 @@ function axes({ width, height, xRange, yRange, xTitle, yTitle, equal = false }) 
     svg("line", { class: "rule", x1: left, x2: right, y1: y(value), y2: y(value) }),
     svg("text", { class: "tick", x: left - 6, y: y(value) + 4, "text-anchor": "end" }, text),
   ];
-  const frame = [xAxis(x, top, bottom, xTitle), yTicks(yRange).map(tick), svg("text", { class: "y-title", x: 0, y: 13 }, yTitle)];
+  const frame = [
+    xAxis(x, top, bottom, xTitle),
+    yTicks(yRange).map(tick),
+    svg("text", { class: "y-title", x: 0, y: 13 }, yTitle),
+  ];
   return { x, y, frame };
 }
 
@@ -74,11 +84,29 @@ function equalRanges([left, right], [bottom, top], shape) {
 
 // `breaks(index)` says that the line does not lead to that point.
 function linePath(line, x, y, breaks = () => false) {
-  const step = (value, index) => `${index && !breaks(index) ? "L" : "M"}${x(value).toFixed(1)},${y(line.y[index]).toFixed(1)}h0`;
+  const step = (value, index) =>
+    `${index && !breaks(index) ? "L" : "M"}${x(value).toFixed(1)},${y(line.y[index]).toFixed(1)}h0`;
   return line.x.map(step).join("");
 }
 
-const legend = (entries) => html("ul", { class: "legend" }, entries.map(({ colour, dash, label }) => html("li", {}, lineSample(colour, dash), label)));
+const legend = (entries) =>
+  html(
+    "ul",
+    { class: "legend" },
+    entries.map(({ colour, dash, label }) => html("li", {}, lineSample(colour, dash), label)),
+  );
 
 const lineSample = (stroke, dash) =>
-  svg("svg", { width: 22, height: 10, "aria-hidden": "true" }, svg("line", { x1: 0, x2: 22, y1: 5, y2: 5, "stroke-width": 2.5, "stroke-dasharray": dash, style: `stroke: ${stroke}` }));
+  svg(
+    "svg",
+    { width: 22, height: 10, "aria-hidden": "true" },
+    svg("line", {
+      x1: 0,
+      x2: 22,
+      y1: 5,
+      y2: 5,
+      "stroke-width": 2.5,
+      "stroke-dasharray": dash,
+      style: `stroke: ${stroke}`,
+    }),
+  );

@@ -25,7 +25,10 @@ function intervalRow(metric, system, x, top) {
 function intervalPlot(metric) {
   const drawn = byStanding(metric).filter((system) => valueOf(metric, system) !== null);
   const target = metric.reference ?? (metric.direction === "zero" ? 0 : null);
-  const values = drawn.flatMap((system) => [valueOf(metric, system), ...(metric.scores[system.index].ci95 ?? [])]);
+  const values = drawn.flatMap((system) => [
+    valueOf(metric, system),
+    ...(metric.scores[system.index].ci95 ?? []),
+  ]);
   const bottom = ROW_HEIGHT * drawn.length + 6;
   const plot = plotArea(bottom + 40, `${metric.label} of each system`, (width) => {
     const x = scale(extent(target === null ? values : [...values, target]), [12, width - 14]);
@@ -35,9 +38,15 @@ function intervalPlot(metric) {
       drawn.map((system, place) => intervalRow(metric, system, x, ROW_HEIGHT * place)),
     ];
   });
-  const dashed = target !== null && ` The dashed line is ${metric.reference === null ? "0" : "the real video"}.`;
+  const dashed =
+    target !== null && ` The dashed line is ${metric.reference === null ? "0" : "the real video"}.`;
   const bySize = metric.scores.some((score) => score.size !== null) && ` ${BY_SIZE}`;
-  return html("figure", { class: "card" }, plot, html("figcaption", {}, "Each dot is a system's value, and its line the 95% interval.", dashed, bySize));
+  return html(
+    "figure",
+    { class: "card" },
+    plot,
+    html("figcaption", {}, "Each dot is a system's value, and its line the 95% interval.", dashed, bySize),
+  );
 }
 
 function differenceCell({ difference, ci95, reason, of_distance, clips }, metric) {
@@ -45,14 +54,19 @@ function differenceCell({ difference, ci95, reason, of_distance, clips }, metric
   return [
     html("span", { class: "value" }, number(difference, metric.digits, true)),
     ci95 && html("span", { class: "interval" }, span(ci95, metric.digits, true)),
-    of_distance && html("span", { class: "interval" }, `in distance from ${metric.direction === "zero" ? "0" : "real"}`),
+    of_distance &&
+      html("span", { class: "interval" }, `in distance from ${metric.direction === "zero" ? "0" : "real"}`),
     fewerClips(clips, data.clips.length),
   ];
 }
 
 function verdictCell({ verdict, reason, difference }) {
   if (reason && difference !== null) return reveal(verdict, sentence(reason));
-  return html("span", { class: ["better", "worse"].includes(verdict) ? `verdict ${verdict}` : "quiet" }, verdict);
+  return html(
+    "span",
+    { class: ["better", "worse"].includes(verdict) ? `verdict ${verdict}` : "quiet" },
+    verdict,
+  );
 }
 
 const chanceCell = ({ p }) => (p === null ? html("span", { class: "quiet" }, "not tested") : chance(p));
@@ -72,17 +86,31 @@ function contrastTable(metric, width) {
     column("difference", titled({ ...metric, label: "Difference" }), differenceCell, 0.3),
     column("p", "p", chanceCell, 0.17),
   ];
-  return grid({ id: "differences", corner: "System", rows: byStanding(metric).filter(found), columns, width });
+  return grid({
+    id: "differences",
+    corner: "System",
+    rows: byStanding(metric).filter(found),
+    columns,
+    width,
+  });
 }
 
-function differences() {
+function differencesSection() {
   const metric = chosenMetric();
   if (shownSystems().length < 2) return note("Show two systems or more to compare them.");
   const entries = shownSystems().map((system) => [String(system.index), system.name]);
   const beside = isWide();
-  const baseline = dropdown("baseline", "Baseline", [["", entries]], String(chosenBaseline().index), (index) => choose({ baseline: Number(index) }));
+  const baseline = dropdown(
+    "baseline",
+    "Baseline",
+    [["", entries]],
+    String(chosenBaseline().index),
+    (index) => choose({ baseline: Number(index) }),
+  );
   const table = contrastTable(metric, beside ? (pageWidth() - HALVES_GAP) / 2 : pageWidth());
-  const late = metric.lateClips.length > 0 && note(`The tests leave out ${listing(metric.lateClips)}, where the real video is out of sync.`);
+  const late =
+    metric.lateClips.length > 0 &&
+    note(`The tests leave out ${listing(metric.lateClips)}, where the real video is out of sync.`);
   return [
     metricIntro(),
     html("div", { class: beside && "halves" }, intervalPlot(metric), html("div", {}, baseline, table, late)),

@@ -18,7 +18,8 @@ function withContent(element, attributes, children) {
 }
 
 // Children may be nested lists; empty ones (null, false, "") are left out.
-const html = (tag, attributes = {}, ...children) => withContent(document.createElement(tag), attributes, children);
+const html = (tag, attributes = {}, ...children) =>
+  withContent(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
   withContent(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
@@ -30,18 +31,18 @@ const button = (key, kind, onclick, ...content) =>
   html("button", { type: "button", class: kind, "data-key": key, onclick }, content);
 
 // `groups` maps a heading, or "" for none, to a list of [value, text].
-function dropdown(key, label, groups, chosen, choose) {
+function dropdown(key, label, groups, chosen, onChoice) {
   const option = ([value, text]) => html("option", { value, selected: value === chosen }, text);
   const options = [...groups].map(([heading, entries]) =>
     heading ? html("optgroup", { label: heading }, entries.map(option)) : entries.map(option),
   );
-  const onchange = (event) => choose(event.target.value);
+  const onchange = (event) => onChoice(event.target.value);
   const select = html("select", { id: key, "data-key": key, autocomplete: "off", onchange }, options);
   return html("label", { class: "field" }, html("span", {}, label), select);
 }
 
-function checkbox(key, checked, choose, ...label) {
-  const onchange = (event) => choose(event.target.checked);
+function checkbox(key, checked, onChoice, ...label) {
+  const onchange = (event) => onChoice(event.target.checked);
   const box = html("input", { type: "checkbox", "data-key": key, autocomplete: "off", checked, onchange });
   return html("label", { class: "check" }, box, label);
 }

@@ -1,4 +1,4 @@
-// A metric's plot. `versions` holds the { system, figure } that share its title, which are laid over each other.
+// A metric's plot. `versions` holds the { system, figure } of one title, to lay over each other.
 
 const DASHES = [null, "7 4", "2 3", "9 3 2 3"];
 const ROLES = ["guide", "real", "generated"];
@@ -11,12 +11,19 @@ function styledLines(versions) {
     const own = figure.lines.filter((line) => line.role === "generated");
     for (const line of figure.lines) {
       const key = JSON.stringify([line.role === "generated" && system.index, line]);
-      const look = FIXED_LOOKS[line.role] ?? { colour: system.colour, dash: DASHES[own.indexOf(line) % DASHES.length] };
+      const look = FIXED_LOOKS[line.role] ?? {
+        colour: system.colour,
+        dash: DASHES[own.indexOf(line) % DASHES.length],
+      };
       lines.set(key, { ...line, ...look, owners: [...(lines.get(key)?.owners ?? []), system.name] });
     }
   }
-  const isCommon = (line) => systems.length === 1 || (line.role !== "generated" && line.owners.length === versions.length);
-  const labelled = (line) => ({ ...line, label: isCommon(line) ? line.label : `${listing(line.owners)}: ${line.label}` });
+  const isCommon = (line) =>
+    systems.length === 1 || (line.role !== "generated" && line.owners.length === versions.length);
+  const labelled = (line) => ({
+    ...line,
+    label: isCommon(line) ? line.label : `${listing(line.owners)}: ${line.label}`,
+  });
   return [...lines.values()].map(labelled).sort((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role));
 }
 
@@ -32,7 +39,9 @@ function dots(lines, x, y) {
       isNew && svg("text", { class: "label", x: cx, y: cy + 17, "text-anchor": anchor }, word),
     ];
   };
-  return lines.map((line) => line.marks.filter((point) => point in line.x).map((point, place) => dot(line, point, place)));
+  return lines.map((line) =>
+    line.marks.filter((point) => point in line.x).map((point, place) => dot(line, point, place)),
+  );
 }
 
 // The value that the tables show, as an upright line for each system.
@@ -40,7 +49,12 @@ function valueMarks(versions, metric, valueOfSystem) {
   const marked = versions.filter(({ system, figure }) => figure.value_on_x && valueOfSystem(system) != null);
   return marked.map(({ system }) => {
     const value = valueOfSystem(system);
-    return { value, colour: system.colour, dash: "2 3", label: `${system.name} in the table: ${withUnit(value, metric)}` };
+    return {
+      value,
+      colour: system.colour,
+      dash: "2 3",
+      label: `${system.name} in the table: ${withUnit(value, metric)}`,
+    };
   });
 }
 
@@ -48,12 +62,37 @@ function figurePlot(versions, metric, valueOfSystem) {
   const { title, x_label, y_label, equal_axes } = versions[0].figure;
   const [lines, marks] = [styledLines(versions), valueMarks(versions, metric, valueOfSystem)];
   const xRange = extent([...lines.flatMap((line) => line.x), ...marks.map((mark) => mark.value)], 0.03);
-  const yRange = extent(lines.flatMap((line) => line.y), lines.some((line) => line.mark_labels.length) ? 0.16 : 0.06);
+  const yRange = extent(
+    lines.flatMap((line) => line.y),
+    lines.some((line) => line.mark_labels.length) ? 0.16 : 0.06,
+  );
   const plot = plotArea(280, title, (width, height) => {
-    const { x, y, frame } = axes({ width, height, xRange, yRange, xTitle: x_label, yTitle: y_label, equal: equal_axes });
-    const path = (line) => svg("path", { class: "line", d: linePath(line, x, y), "stroke-dasharray": line.dash, style: `stroke: ${line.colour}` });
+    const { x, y, frame } = axes({
+      width,
+      height,
+      xRange,
+      yRange,
+      xTitle: x_label,
+      yTitle: y_label,
+      equal: equal_axes,
+    });
+    const path = (line) =>
+      svg("path", {
+        class: "line",
+        d: linePath(line, x, y),
+        "stroke-dasharray": line.dash,
+        style: `stroke: ${line.colour}`,
+      });
     const upright = ({ value, colour, dash }) =>
-      svg("line", { class: "value-mark", x1: x(value), x2: x(value), y1: y.from, y2: y.to, "stroke-dasharray": dash, style: `stroke: ${colour}` });
+      svg("line", {
+        class: "value-mark",
+        x1: x(value),
+        x2: x(value),
+        y1: y.from,
+        y2: y.to,
+        "stroke-dasharray": dash,
+        style: `stroke: ${colour}`,
+      });
     return [frame, lines.map(path), marks.map(upright), dots(lines, x, y)];
   });
   return [plot, legend([...lines, ...marks])];

@@ -1,4 +1,4 @@
-// The findings in sentences: who leads on each aspect, whether the lead is real, and what is wrong with the input.
+// The findings: who leads on each aspect, whether the lead is real, and what is wrong with the input.
 
 const MOST_PROBLEMS = 3;
 
@@ -8,41 +8,58 @@ const measuredOn = (metric) => shownSystems().filter((system) => valueOf(metric,
 function headline(metrics) {
   const measured = metrics.filter((metric) => measuredOn(metric).length);
   const most = Math.max(...measured.map((metric) => standing(metric).ranked.length));
-  return measured.find((metric) => metric.isScore) ?? measured.find((metric) => standing(metric).ranked.length === most);
+  return (
+    measured.find((metric) => metric.isScore) ??
+    measured.find((metric) => standing(metric).ranked.length === most)
+  );
 }
 
 function judgedText(metric, system) {
   const score = metric.scores[system.index];
-  return hasOwnSize(score, metric) ? `a mean size of ${withUnit(score.size, metric)}` : withUnit(score.value, metric);
+  return hasOwnSize(score, metric)
+    ? `a mean size of ${withUnit(score.size, metric)}`
+    : withUnit(score.value, metric);
 }
 
 function leadSentence(metric) {
-  const { ranked, close } = standing(metric);
+  const { ranked, leader } = standing(metric);
   const link = metricLink(metric, systems.length > 1 ? "differences" : "watch", "finding");
-  const told = (system) => judgedText(metric, system);
   if (ranked.length < 2) return valuesSentence(metric, link);
-  const [first, second] = ranked;
-  if (!close.length)
-    return [strong(first.name), " leads on ", link, ` with ${told(first)}. The lead over ${second.name} (${told(second)}) is real.`];
-  const untested = close.every((rival) => contrast(metric, first, rival)?.p == null);
-  const rivals = listing(close.map((rival) => `${rival.name} (${told(rival)})`));
-  const why = untested ? `its lead over ${rivals} cannot be tested on these data.` : `its lead over ${rivals} could be chance.`;
-  if (told(first) === told(second))
-    return [strong("No clear leader"), " on ", link, `. ${first.name} and ${second.name} are level, with ${told(first)}.`];
-  return [strong("No clear leader"), " on ", link, `. ${first.name} comes first with ${told(first)}, but ${why}`];
+  if (!leader) return [strong("No clear leader"), " on ", link, ". ", whyNoLeader(metric)];
+  const lead = `The lead over ${withValue(metric, ranked[1])} is real.`;
+  return [strong(leader.name), " leads on ", link, ` with ${judgedText(metric, leader)}. `, lead];
+}
+
+const withValue = (metric, system) => `${system.name} (${judgedText(metric, system)})`;
+
+function whyNoLeader(metric) {
+  const { ranked, close } = standing(metric);
+  const best = judgedText(metric, ranked[0]);
+  const level = ranked.filter((system) => judgedText(metric, system) === best);
+  if (level.length > 1) return `${listing(level.map((system) => system.name))} are level, with ${best}.`;
+  const tested = close.some((rival) => contrast(metric, ranked[0], rival).p !== null);
+  const rivals = listing(close.map((rival) => withValue(metric, rival)));
+  const doubt = tested ? "could be chance" : "cannot be tested on these data";
+  return `${ranked[0].name} comes first with ${best}, but its lead over ${rivals} ${doubt}.`;
 }
 
 function valuesSentence(metric, link) {
-  const values = measuredOn(metric).map((system) => `${withUnit(valueOf(metric, system), metric)} for ${system.name}`);
+  const values = measuredOn(metric).map(
+    (system) => `${withUnit(valueOf(metric, system), metric)} for ${system.name}`,
+  );
   const real = metric.reference !== null && ` The real video has ${withUnit(metric.reference, metric)}.`;
   return [link, ` is ${listing(values)} (${metric.better.replace(/^\W+/, "")}).`, real];
 }
 
 function unrankedSentences(metric) {
-  const left = shownSystems().filter((system) => metric.scores[system.index].unranked && metric.direction !== "none");
+  const left = shownSystems().filter(
+    (system) => metric.scores[system.index].unranked && metric.direction !== "none",
+  );
   const reasons = grouped(left, (system) => metric.scores[system.index].unranked);
   if (shownSystems().length < 2) return [];
-  return [...reasons].map(([why, own]) => ` Not ranked: ${listing(own.map((system) => system.name))}. ${sentence(why)}`);
+  return [...reasons].map(
+    ([why, own]) => ` Not ranked: ${listing(own.map((system) => system.name))}. ${sentence(why)}`,
+  );
 }
 
 function aspectFinding([aspect, metrics]) {
@@ -55,7 +72,13 @@ function problemLine({ notices, grave }) {
   const [first] = notices;
   const alike = notices.every((notice) => notice.message === first.message);
   const example = !alike && `For example (${noticeScope([first])}): `;
-  return html("p", { class: grave && "grave" }, strong(`${noticeScope(notices)}${alike ? ":" : "."} `), example, first.message);
+  return html(
+    "p",
+    { class: grave && "grave" },
+    strong(`${noticeScope(notices)}${alike ? ":" : "."} `),
+    example,
+    first.message,
+  );
 }
 
 function inputFinding() {
@@ -63,13 +86,16 @@ function inputFinding() {
   if (!kinds.length) return finding("Input", "Nothing was found wrong with the videos.");
   const grave = kinds.filter((kind) => kind.grave);
   const told = kinds.slice(0, Math.max(grave.length, MOST_PROBLEMS));
-  const more = kinds.length > told.length ? `${counted(kinds.length - told.length, "more kind")} of notice` : "All notices";
+  const more =
+    kinds.length > told.length
+      ? `${counted(kinds.length - told.length, "more kind")} of notice`
+      : "All notices";
   return finding("Input", told.map(problemLine), html("a", { href: "#notices" }, more));
 }
 
 const finding = (topic, ...text) => html("div", {}, html("dt", {}, topic), html("dd", {}, text));
 
-function findings() {
+function findingsSection() {
   const aspects = metricsBy("aspect", data.metrics);
   return [html("dl", { class: "findings" }, aspects.map(aspectFinding), inputFinding()), scoreCards()];
 }

@@ -8,7 +8,8 @@ function number(value, digits, plus = false) {
   return sign + size;
 }
 
-const withUnit = (value, metric) => [number(value, metric.digits), metric.unit].filter(Boolean).join("\u00a0");
+const withUnit = (value, metric) =>
+  [number(value, metric.digits), metric.unit].filter(Boolean).join("\u00a0");
 const span = ([low, high], digits, plus) => `${number(low, digits, plus)} to ${number(high, digits, plus)}`;
 const seconds = (time) => `${time.toFixed(2)}\u00a0s`;
 const chance = (p) => (p < 0.001 ? "<\u00a00.001" : p.toFixed(3));
@@ -18,7 +19,10 @@ const titled = (metric) => (metric.unit ? `${metric.label} (${metric.unit})` : m
 function sentence(text) {
   const ended = /[.!?]$/.test(text) ? text : `${text}.`;
   // The first word may be a name, such as a system's, which must keep its spelling.
-  return ended.replace(/^(a|an|the|it|its|no|there|too|only|every|this|not)\b/, (word) => word[0].toUpperCase() + word.slice(1));
+  return ended.replace(
+    /^(a|an|the|it|its|no|there|too|only|every|this|not)\b/,
+    (word) => word[0].toUpperCase() + word.slice(1),
+  );
 }
 
 function listing(names, most = 4) {

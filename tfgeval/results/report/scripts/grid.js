@@ -11,9 +11,24 @@ const DIGIT_WIDTH = 9.5;
 const LONGEST_WORD = 15;
 
 // `sortable` adds the columns of other grids with this `id`, and `firstSort` names the column to start with.
-function grid({ id, corner, rows, columns, footer = [], sortable = columns, firstSort, most, width = pageWidth() }) {
+function grid({
+  id,
+  corner,
+  rows,
+  columns,
+  footer = [],
+  sortable = columns,
+  firstSort,
+  most,
+  width = pageWidth(),
+}) {
   const sort = state.sorts[id] ?? { column: firstSort };
-  const names = { name: "", head: corner, key: (row) => row.name, width: Math.min(width * ROW_HEAD_SHARE, WIDEST_ROW_HEAD) };
+  const names = {
+    name: "",
+    head: corner,
+    key: (row) => row.name,
+    width: Math.min(width * ROW_HEAD_SHARE, WIDEST_ROW_HEAD),
+  };
   const sortColumn = [names, ...sortable].find((column) => column.name === sort.column);
   const shown = sortedRows(rows, sortColumn, sort.reversed).slice(0, most);
   return fitting(columns, width - names.width).map((part, place) => {
@@ -23,10 +38,30 @@ function grid({ id, corner, rows, columns, footer = [], sortable = columns, firs
     return html(
       "table",
       { "data-grid": id, style: `width: ${widths.reduce((a, b) => a + b)}px` },
-      html("colgroup", {}, widths.map((own) => html("col", { style: `width: ${own}px` }))),
-      html("thead", {}, html("tr", {}, [names, ...part].map((column) => heading(id, place, column, sort)))),
-      html("tbody", {}, shown.map((row) => tableRow(row, part))),
-      html("tfoot", {}, filled.map((row) => tableRow(row, part))),
+      html(
+        "colgroup",
+        {},
+        widths.map((own) => html("col", { style: `width: ${own}px` })),
+      ),
+      html(
+        "thead",
+        {},
+        html(
+          "tr",
+          {},
+          [names, ...part].map((column) => headingCell(id, place, column, sort)),
+        ),
+      ),
+      html(
+        "tbody",
+        {},
+        shown.map((row) => tableRow(row, part)),
+      ),
+      html(
+        "tfoot",
+        {},
+        filled.map((row) => tableRow(row, part)),
+      ),
     );
   });
 }
@@ -37,27 +72,39 @@ function shortGrid(table, first) {
   const all = state.opened[key];
   const press = () => choose({ opened: { ...state.opened, [key]: !all } });
   const label = all ? `Show only ${first} rows` : `Show all ${table.rows.length} rows`;
-  return [grid({ ...table, most: all ? undefined : first }), table.rows.length > first && button(key, "plain", press, label)];
+  return [
+    grid({ ...table, most: all ? undefined : first }),
+    table.rows.length > first && button(key, "plain", press, label),
+  ];
 }
 
 const columnClass = (column) => (column.chosen ? "chosen" : column.prose && "prose");
 
 function tableRow(row, columns) {
   const cells = columns.map((column) => html("td", { class: columnClass(column) }, column.cell(row)));
-  return html("tr", { class: row.chosen && "chosen" }, html("th", { scope: "row" }, row.head?.() ?? row.name), cells);
+  return html(
+    "tr",
+    { class: row.chosen && "chosen" },
+    html("th", { scope: "row" }, row.head?.() ?? row.name),
+    cells,
+  );
 }
 
-function heading(id, place, column, sort) {
+function headingCell(id, place, column, sort) {
   const active = sort.column === column.name;
-  const press = () => choose({ sorts: { ...state.sorts, [id]: { column: column.name, reversed: active && !sort.reversed } } });
+  const press = () =>
+    choose({ sorts: { ...state.sorts, [id]: { column: column.name, reversed: active && !sort.reversed } } });
   const order = active && (sort.reversed ? "descending" : "ascending");
-  const content = column.key ? button(`${id} ${place} ${column.name}`, "sort", press, column.head) : column.head;
+  const content = column.key
+    ? button(`${id} ${place} ${column.name}`, "sort", press, column.head)
+    : column.head;
   return html("th", { scope: "col", class: columnClass(column), "aria-sort": order }, content);
 }
 
 function sortedRows(rows, column, reversed) {
   if (!column?.key) return rows;
-  const compare = (a, b) => (typeof a === "string" ? a.localeCompare(b, undefined, { numeric: true }) : a - b);
+  const compare = (a, b) =>
+    typeof a === "string" ? a.localeCompare(b, undefined, { numeric: true }) : a - b;
   const keyed = rows.filter((row) => column.key(row) != null);
   keyed.sort((a, b) => (reversed ? -1 : 1) * compare(column.key(a), column.key(b)));
   return [...keyed, ...rows.filter((row) => column.key(row) == null)];

@@ -11,7 +11,11 @@ function rankedColumn(metric, clips) {
   const rivals = metric.scores.filter((score) => score.rank).length;
   const cell = (row) => {
     const score = scoreOf(row);
-    return html("div", { class: rivals > 1 && score.rank?.[1] === 1 && "best" }, scoreCell(score, metric, rivals > 1 && place(score)));
+    return html(
+      "div",
+      { class: rivals > 1 && score.rank?.[1] === 1 && "best" },
+      scoreCell(score, metric, rivals > 1 && place(score)),
+    );
   };
   return metricColumn(metric, clips, scoreOf, cell);
 }
@@ -25,7 +29,13 @@ function ranking({ title, clips, rows, metrics, notes }, index) {
     term: (metric) => metric.label,
     firstSort: metrics[0]?.name,
   });
-  return html("section", {}, html("h2", {}, title), tables, notes.map((text) => note(text)));
+  return html(
+    "section",
+    {},
+    html("h2", {}, title),
+    tables,
+    notes.map((text) => note(text)),
+  );
 }
 
 // A cell is { text, value }.
@@ -35,11 +45,26 @@ function reported({ title, columns, rows, notes }, index) {
     head,
     cell: (row) => row.cells[place].text,
     key: (row) => row.cells[place].value,
-    width: widthFor(head, rows.map((cells) => cells[place].text), 60),
+    width: widthFor(
+      head,
+      rows.map((cells) => cells[place].text),
+      60,
+    ),
   });
   const named = rows.map((cells) => ({ cells, name: cells[0].text }));
-  const table = grid({ id: `paper ${index}`, corner: columns[0], rows: named, columns: columns.map(column).slice(1) });
-  return html("section", {}, html("h2", {}, title), table, notes.map((text) => note(text)));
+  const table = grid({
+    id: `paper ${index}`,
+    corner: columns[0],
+    rows: named,
+    columns: columns.map(column).slice(1),
+  });
+  return html(
+    "section",
+    {},
+    html("h2", {}, title),
+    table,
+    notes.map((text) => note(text)),
+  );
 }
 
-start({ board: () => [data.rankings.map(ranking), data.reported.map(reported)] });
+startPage({ board: () => [data.rankings.map(ranking), data.reported.map(reported)] });

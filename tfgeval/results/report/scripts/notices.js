@@ -1,4 +1,4 @@
-// The Notices and Method sections: what was noticed in the input, what was not measured, and how the rest was.
+// The Notices section: what was noticed in the input, and what was not measured.
 
 // The notices of the systems shown, by their code, the grave ones first.
 function noticeKinds() {
@@ -8,7 +8,9 @@ function noticeKinds() {
 
 function ownersText(indices) {
   const owners = [...new Set(indices)].filter(isShown);
-  return owners.length > 1 && owners.length === shownSystems().length ? "All systems" : listing(owners.map((index) => systems[index].name));
+  return owners.length > 1 && owners.length === shownSystems().length
+    ? "All systems"
+    : listing(owners.map((index) => systems[index].name));
 }
 
 function noticeScope(notices) {
@@ -17,32 +19,36 @@ function noticeScope(notices) {
   return [ownersText(notices.flatMap((notice) => notice.systems)), where].filter(Boolean).join(", ");
 }
 
-const remarkList = (entries) => html("ul", { class: "remarks" }, entries.map(([head, text]) => html("li", {}, strong(`${head}: `), text)));
+const remarkList = (entries) =>
+  html(
+    "ul",
+    { class: "remarks" },
+    entries.map(([head, text]) => html("li", {}, strong(`${head}: `), text)),
+  );
 
 function noticeFold({ code, notices, grave }) {
   const entries = () => notices.map((notice) => [noticeScope([notice]), notice.message]);
-  const summary = [html("span", { class: grave && "worse" }, code), html("small", {}, counted(notices.length, "notice"))];
+  const summary = [
+    html("span", { class: grave && "worse" }, code),
+    html("small", {}, counted(notices.length, "notice")),
+  ];
   return fold(`notice ${code}`, summary, () => remarkList(entries()), notices.length <= MOST_PROBLEMS);
 }
 
-function notices() {
+function noticesSection() {
   const kinds = noticeKinds();
   const unmeasured = data.unmeasured.filter((entry) => entry.systems.some(isShown));
-  const entry = ({ metrics, systems, reason }) => [metrics.join(", "), `${sentence(reason)} (${ownersText(systems)})`];
-  return [
-    note(kinds.length ? "A notice is something about the input files that can change what a score means." : "Nothing was noticed in the input files."),
-    kinds.map(noticeFold),
-    unmeasured.length > 0 && [html("h3", {}, "Not measured"), remarkList(unmeasured.map(entry))],
+  const line = (entry) => [
+    entry.metrics.join(", "),
+    `${sentence(entry.reason)} (${ownersText(entry.systems)})`,
   ];
-}
-
-function method() {
-  const signature = (metric) => [metric.name, [html("code", {}, metric.signature), " ", metric.conditions]];
   return [
-    remarkList(shownSystems().map((system) => [system.name, system.method])),
-    fold("signatures", "Signatures", () => [
-      note("A signature records how a metric was computed. Two values can be compared only if their signatures are equal."),
-      remarkList(data.metrics.map(signature)),
-    ]),
+    note(
+      kinds.length
+        ? "A notice is something about the input files that can change what a score means."
+        : "Nothing was noticed in the input files.",
+    ),
+    kinds.map(noticeFold),
+    unmeasured.length > 0 && [html("h3", {}, "Not measured"), remarkList(unmeasured.map(line))],
   ];
 }

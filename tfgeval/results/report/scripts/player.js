@@ -15,7 +15,8 @@ const player = { excerpt: null, heard: null, snapped: null, time: 0, onFrame: ()
 function playable(excerpt, heard) {
   const text = atob(document.getElementById(`video-${excerpt.video}`).textContent);
   const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
-  for (const [owner, place] of Object.entries(excerpt.soundBoxes)) if (owner !== heard) bytes.set(PADDING_BOX, place);
+  for (const [owner, place] of Object.entries(excerpt.soundBoxes))
+    if (owner !== heard) bytes.set(PADDING_BOX, place);
   return URL.createObjectURL(new Blob([bytes], { type: "video/mp4" }));
 }
 

@@ -1,18 +1,19 @@
 // Starts the report, at the worst moment of its first metric.
 
-const withMetric = (part) => () => (chosenMetric() && data.clips.length ? part() : note("No metric has a value. The notices say why."));
+const withMetric = (part) => () =>
+  chosenMetric() && data.clips.length ? part() : note("No metric has a value. The notices say why.");
 
-start(
+startPage(
   {
     controls,
-    findings,
-    watch: withMetric(watch),
-    scores: withMetric(scores),
-    differences: withMetric(differences),
-    clips: withMetric(clips),
-    figures: withMetric(figures),
-    notices,
-    method,
+    findings: findingsSection,
+    watch: withMetric(watchSection),
+    scores: withMetric(scoresSection),
+    differences: withMetric(differencesSection),
+    clips: withMetric(clipsSection),
+    figures: withMetric(figuresSection),
+    notices: noticesSection,
+    method: methodSection,
   },
   { metric: data.opening.metric, clip: data.opening.clip, hidden: [], baseline: 0, speed: "1" },
 );

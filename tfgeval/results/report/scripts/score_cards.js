@@ -9,7 +9,11 @@ function scoreBar(metric, system) {
   const [low, high] = score.ci95 ?? [];
   const bar = html("span", { style: `width: ${score.value}%; background: ${system.colour}` });
   const whisker = score.ci95 && html("i", { style: `left: ${low}%; width: ${high - low}%` });
-  const value = html("span", { class: standing(metric).leader?.index === system.index ? "value leads" : "value" }, number(score.value, metric.digits));
+  const value = html(
+    "span",
+    { class: standing(metric).leader?.index === system.index ? "value leads" : "value" },
+    number(score.value, metric.digits),
+  );
   return html("li", {}, named(system), html("span", { class: "bar" }, bar, whisker), value);
 }
 
@@ -17,18 +21,29 @@ function scoreBar(metric, system) {
 const partsOf = (metric, system) => metric.figures[system.index].find((figure) => figure.kind === "table");
 
 function partsTable(metric, width) {
-  const tables = shownSystems().map((system) => partsOf(metric, system)).filter(Boolean);
+  const tables = shownSystems()
+    .map((system) => partsOf(metric, system))
+    .filter(Boolean);
   const meanings = new Map(tables.flatMap((table) => table.rows.map(([part, , meaning]) => [part, meaning])));
   if (!meanings.size) return null;
   const columns = [...meanings.keys()].map((part) => {
     const value = (system) => partsOf(metric, system)?.rows.find(([name]) => name === part)?.[1] ?? null;
     const cell = (system) => (typeof value(system) === "number" ? number(value(system), 0) : "no value");
-    return { name: part, head: part, cell, key: (system) => (value(system) === null ? null : -value(system)), width: widthFor(part, ["100"], 0) * 0.85 };
+    return {
+      name: part,
+      head: part,
+      cell,
+      key: (system) => (value(system) === null ? null : -value(system)),
+      width: widthFor(part, ["100"], 0) * 0.85,
+    };
   });
   const entry = ([part, meaning]) => [html("dt", {}, part), html("dd", {}, meaning && sentence(meaning))];
   return [
     grid({ id: `parts ${metric.name}`, corner: "Parts", rows: byStanding(metric), columns, width }),
-    fold(`parts ${metric.name} meaning`, "What the parts mean", () => [html("dl", { class: "parts" }, [...meanings].map(entry)), note(tables[0].caption)]),
+    fold(`parts ${metric.name} meaning`, "What the parts mean", () => [
+      html("dl", { class: "parts" }, [...meanings].map(entry)),
+      note(tables[0].caption),
+    ]),
   ];
 }
 
@@ -42,12 +57,19 @@ function scoreCards() {
       { class: "card score" },
       html("h3", {}, metricLink(metric, "watch", "card")),
       note(metric.meaning),
-      html("ul", { class: "bars" }, byStanding(metric).map((system) => scoreBar(metric, system))),
+      html(
+        "ul",
+        { class: "bars" },
+        byStanding(metric).map((system) => scoreBar(metric, system)),
+      ),
       partsTable(metric, width),
     );
   if (!scores.length) return null;
   return [
     html("div", { class: "cards", style: `grid-template-columns: repeat(${across}, 1fr)` }, scores.map(card)),
-    note("Scores and their parts run from 0 to 100, where 100 is as good as real video. The thin line on a bar shows how uncertain it is (the 95% interval)."),
+    note(
+      "Scores and their parts run from 0 to 100, where 100 is as good as real video. ",
+      "The thin line on a bar shows how uncertain the score is: it is the 95% interval.",
+    ),
   ];
 }

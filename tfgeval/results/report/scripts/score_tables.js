@@ -4,12 +4,15 @@
 const BY_SIZE = "Offsets are judged by their mean size over the clips, so that early and late do not cancel.";
 
 const scoreWidth = () => (isWide() ? 116 : 80);
-const hasOwnSize = (score, metric) => score.size != null && number(score.size, metric.digits) !== number(Math.abs(score.value), metric.digits);
+const hasOwnSize = (score, metric) =>
+  score.size != null && number(score.size, metric.digits) !== number(Math.abs(score.value), metric.digits);
 
 // Pairs of a heading and its metrics, by their "aspect" or their "section", which sets the three scores apart.
 function metricsBy(field, metrics) {
   const groups = grouped(metrics, (metric) => metric[field]);
-  return data.sections.filter((heading) => groups.has(heading)).map((heading) => [heading, groups.get(heading)]);
+  return data.sections
+    .filter((heading) => groups.has(heading))
+    .map((heading) => [heading, groups.get(heading)]);
 }
 
 function scoreCell(score, metric, ...marks) {
@@ -27,7 +30,8 @@ function sharedClipCount(metric) {
   return counts.size === 1 ? [...counts][0] : null;
 }
 
-const fewerClips = (count, all) => count > 0 && count < all && html("small", { class: "clip-count" }, `on ${count} of ${all} clips`);
+const fewerClips = (count, all) =>
+  count > 0 && count < all && html("small", { class: "clip-count" }, `on ${count} of ${all} clips`);
 
 // `cell(row)` draws a row's score, and `row.real` marks the row of the real video's values.
 function metricColumn(metric, clips, scoreOf, cell) {
@@ -37,9 +41,14 @@ function metricColumn(metric, clips, scoreOf, cell) {
   return {
     name: metric.name,
     head: [html("b", {}, titled(metric)), html("small", {}, metric.better), fewerClips(shared, clips)],
-    cell: (row) => (row.real ? real() : [cell(row), shared === null && fewerClips(scoreOf(row).clips, clips)]),
+    cell: (row) =>
+      row.real ? real() : [cell(row), shared === null && fewerClips(scoreOf(row).clips, clips)],
     key: (row) => scoreOf(row).key,
-    width: widthFor(metric.label, values.map((score) => number(score.value, metric.digits)), scoreWidth()),
+    width: widthFor(
+      metric.label,
+      values.map((score) => number(score.value, metric.digits)),
+      scoreWidth(),
+    ),
   };
 }
 
@@ -47,7 +56,8 @@ function metricColumn(metric, clips, scoreOf, cell) {
 const commandName = (metric) => metric.name !== metric.label && html("code", {}, metric.name);
 
 function glossary(metrics, term) {
-  const entry = (metric) => html("div", {}, html("dt", {}, term(metric), " ", commandName(metric)), html("dd", {}, metric.meaning));
+  const entry = (metric) =>
+    html("div", {}, html("dt", {}, term(metric), " ", commandName(metric)), html("dd", {}, metric.meaning));
   return html("dl", { class: "glossary" }, metrics.map(entry));
 }
 
@@ -56,10 +66,23 @@ function scoreTables({ id, metrics, rows, column, term, firstSort, footer }) {
   const sortable = [...columns.values()];
   return metricsBy("section", metrics).map(([section, own]) => {
     const content = () => [
-      grid({ id, corner: "System", rows, columns: own.map((metric) => columns.get(metric)), sortable, firstSort, footer }),
+      grid({
+        id,
+        corner: "System",
+        rows,
+        columns: own.map((metric) => columns.get(metric)),
+        sortable,
+        firstSort,
+        footer,
+      }),
       glossary(own, term),
     ];
     const openAtFirst = isWide() || own.some((metric) => metric.name === firstSort);
-    return fold(`${id} ${section}`, [section, html("small", {}, counted(own.length, "metric"))], content, openAtFirst);
+    return fold(
+      `${id} ${section}`,
+      [section, html("small", {}, counted(own.length, "metric"))],
+      content,
+      openAtFirst,
+    );
   });
 }

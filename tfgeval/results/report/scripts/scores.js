@@ -1,11 +1,12 @@
 // The Scores section: all metrics, and the metric in hand by group.
 
-function marks(metric, system) {
+function scoreMarks(metric, system) {
   const score = metric.scores[system.index];
   const baseline = chosenBaseline();
   const verdict = shownSystems().length > 1 && contrast(metric, system, baseline)?.verdict;
   const arrow = { better: "▲ better", worse: "▼ worse" }[verdict];
-  const unranked = score.unranked && score.value !== null && metric.direction !== "none" && systems.length > 1;
+  const unranked =
+    score.unranked && score.value !== null && metric.direction !== "none" && systems.length > 1;
   return [
     arrow && html("span", { class: `verdict ${verdict}` }, arrow),
     unranked && reveal("not ranked", sentence(score.unranked)),
@@ -15,7 +16,12 @@ function marks(metric, system) {
 function scoreColumn(metric) {
   const { leader } = standing(metric);
   const scoreOf = (system) => metric.scores[system.index];
-  const cell = (system) => html("div", { class: leader?.index === system.index && "best" }, scoreCell(scoreOf(system), metric, marks(metric, system)));
+  const cell = (system) =>
+    html(
+      "div",
+      { class: leader?.index === system.index && "best" },
+      scoreCell(scoreOf(system), metric, scoreMarks(metric, system)),
+    );
   return { ...metricColumn(metric, data.clips.length, scoreOf, cell), chosen: metric === chosenMetric() };
 }
 
@@ -29,13 +35,28 @@ function groupTable() {
     key: (group) => group.scores[system.index].key,
     width: widthFor(system.name, [], scoreWidth()),
   }));
-  return rows.length > 0 && [html("h3", {}, `${titled(metric)} by group`), grid({ id: "groups", corner: "Group", rows, columns })];
+  return (
+    rows.length > 0 && [
+      html("h3", {}, `${titled(metric)} by group`),
+      grid({ id: "groups", corner: "Group", rows, columns }),
+    ]
+  );
 }
 
-function scores() {
-  const arrows = [html("b", { class: "better" }, "▲ better"), " and ", html("b", { class: "worse" }, "▼ worse")];
+function scoresSection() {
+  const arrows = [
+    html("b", { class: "better" }, "▲ better"),
+    " and ",
+    html("b", { class: "worse" }, "▼ worse"),
+  ];
   return [
-    shownSystems().length > 1 && note(arrows, " mark a clear difference from the baseline, ", strong(chosenBaseline().name), ". Among twenty metrics, one mark may be chance."),
+    shownSystems().length > 1 &&
+      note(
+        arrows,
+        " mark a clear difference from the baseline, ",
+        strong(chosenBaseline().name),
+        ". Among twenty metrics, one mark may be chance.",
+      ),
     scoreTables({
       id: "scores",
       metrics: data.metrics,

@@ -14,6 +14,7 @@ function standing(metric) {
 
 // The systems shown as rows of a grid, best first and the unranked last.
 function byStanding(metric) {
-  const place = (row) => (metric.order.includes(row.index) ? metric.order.indexOf(row.index) : systems.length);
+  const place = (row) =>
+    metric.order.includes(row.index) ? metric.order.indexOf(row.index) : systems.length;
   return systemRows().sort((a, b) => place(a) - place(b));
 }

@@ -2,37 +2,37 @@
 // They are kept in the browser's history, so they outlast Back and a reload.
 
 const state = { sorts: {}, opened: {} };
-const parts = {};
+const partDrawers = {};
 
 // `drawers` maps each `data-part` of the page to the function that returns its content.
-function start(drawers, firstChoices = {}) {
-  Object.assign(parts, drawers);
+function startPage(drawers, firstChoices = {}) {
+  Object.assign(partDrawers, drawers);
   Object.assign(state, firstChoices, history.state?.page === data.id ? history.state.choices : {});
   addEventListener("hashchange", remember);
   let width = innerWidth;
   addEventListener("resize", () => {
-    if (innerWidth !== width) draw();
+    if (innerWidth !== width) drawPage();
     width = innerWidth;
   });
-  draw();
+  drawPage();
 }
 
 function choose(choices) {
   Object.assign(state, choices);
   remember();
-  draw();
+  drawPage();
 }
 
 function remember() {
   history.replaceState({ page: data.id, choices: state }, "");
 }
 
-function draw() {
+function drawPage() {
   const focused = document.activeElement?.dataset.key;
   const anchor = sectionInView();
   const before = anchor?.getBoundingClientRect().top;
   for (const holder of document.querySelectorAll("[data-part]"))
-    holder.replaceChildren(html("div", {}, parts[holder.dataset.part]()));
+    holder.replaceChildren(html("div", {}, partDrawers[holder.dataset.part]()));
   if (anchor) scrollBy(0, anchor.getBoundingClientRect().top - before);
   if (focused) document.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus({ preventScroll: true });
 }
@@ -50,5 +50,10 @@ function fold(key, summary, content, openAtFirst = false) {
     event.preventDefault();
     choose({ opened: { ...state.opened, [key]: !open } });
   };
-  return html("details", { class: "fold", open }, html("summary", { "data-key": key, onclick }, summary), open && content());
+  return html(
+    "details",
+    { class: "fold", open },
+    html("summary", { "data-key": key, onclick }, summary),
+    open && content(),
+  );
 }

@@ -11,25 +11,43 @@ const ownerName = (owner) => (owner === REFERENCE ? data.referenceName : systems
 function tileValue(owner, lines) {
   const metric = chosenMetric();
   const ofClip = owner === REFERENCE ? metric.realClips?.[state.clip] : metric.clips?.[owner][state.clip][0];
-  const value = hasTimelines(metric) ? valueAt(lines[owner], player.time, 0.5 / player.excerpt.rate) : ofClip;
+  const value = hasTimelines(metric)
+    ? rowValueAt(lines[owner], player.time, 0.5 / player.excerpt.rate)
+    : ofClip;
   return value == null ? "" : withUnit(value, metric);
 }
 
 function tile(owner, clip, lines) {
   const { excerpt } = player;
-  const name = owner === REFERENCE ? html("span", { class: "system" }, data.referenceName) : named(systems[owner]);
+  const name =
+    owner === REFERENCE ? html("span", { class: "system" }, data.referenceName) : named(systems[owner]);
   if (!excerpt?.corners[owner]) {
     const reason = clip.missing[owner];
-    return reason && { element: html("figure", { class: "tile absent" }, html("figcaption", {}, name), note(reason)), refresh: () => {} };
+    return (
+      reason && {
+        element: html("figure", { class: "tile absent" }, html("figcaption", {}, name), note(reason)),
+        refresh: () => {},
+      }
+    );
   }
   const [width, height] = excerpt.size;
-  const canvas = html("canvas", { width, height, "data-owner": owner, role: "img", "aria-label": ownerName(owner), onclick: togglePlay });
+  const canvas = html("canvas", {
+    width,
+    height,
+    "data-owner": owner,
+    role: "img",
+    "aria-label": ownerName(owner),
+    onclick: togglePlay,
+  });
   const readout = html("output", { "aria-live": "off" });
   const refresh = () => {
     readout.textContent = tileValue(owner, lines);
     paintTile(canvas, owner, state.difference && canSubtract() && owner !== REFERENCE && REFERENCE);
   };
-  return { element: html("figure", { class: "tile" }, canvas, html("figcaption", {}, name, readout)), refresh };
+  return {
+    element: html("figure", { class: "tile" }, canvas, html("figcaption", {}, name, readout)),
+    refresh,
+  };
 }
 
 const canSubtract = () => data.paired && Boolean(player.excerpt?.corners[REFERENCE]);
@@ -38,6 +56,14 @@ const canSubtract = () => data.paired && Boolean(player.excerpt?.corners[REFEREN
 function tileRows(tiles) {
   const most = Math.max(2, Math.floor(pageWidth() / (isWide() ? 190 : 112)));
   const across = Math.ceil(tiles.length / Math.ceil(tiles.length / most));
-  const style = `grid-template-columns: repeat(${across}, minmax(0, ${MOST_ENLARGED * (player.excerpt?.size[0] ?? ABSENT_WIDTH)}px))`;
-  return tiles.length > 0 && html("div", { class: "tiles", style }, tiles.map((one) => one.element));
+  const widest = MOST_ENLARGED * (player.excerpt?.size[0] ?? ABSENT_WIDTH);
+  const style = `grid-template-columns: repeat(${across}, minmax(0, ${widest}px))`;
+  return (
+    tiles.length > 0 &&
+    html(
+      "div",
+      { class: "tiles", style },
+      tiles.map((one) => one.element),
+    )
+  );
 }
