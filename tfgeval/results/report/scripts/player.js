@@ -41,15 +41,18 @@ function setSpeed(speed) {
 
 function followVideo() {
   const { excerpt } = player;
-  if (excerpt && !video.paused && !video.seeking)
+  if (excerpt && video.readyState >= video.HAVE_CURRENT_DATA && !video.seeking && !video.ended)
     player.time = excerpt.start + Math.floor(video.currentTime * excerpt.rate) / excerpt.rate;
   takeSnapshot();
   player.onFrame();
 }
 
-function everyFrame() {
+let nextPaint = 0;
+
+function followWhilePlaying() {
+  cancelAnimationFrame(nextPaint);
   followVideo();
-  video.requestVideoFrameCallback(everyFrame);
+  if (!video.paused) nextPaint = requestAnimationFrame(followWhilePlaying);
 }
 
 // The video runs on while tiles are painted, so they are all painted from one copy of its frame.
@@ -78,5 +81,7 @@ function paintTile(canvas, owner, minus) {
   if (zoomHeight) context.clearRect(0, size[1] - zoomHeight - ZOOM_GAP / 2, size[0], ZOOM_GAP);
 }
 
-for (const event of ["loadeddata", "seeked", "play", "pause"]) video.addEventListener(event, followVideo);
-video.requestVideoFrameCallback(everyFrame);
+for (const event of ["loadeddata", "seeked", "play", "pause"])
+  video.addEventListener(event, followWhilePlaying);
+// A browser may report the end of a seek before the new frame can be painted.
+video.addEventListener("seeking", () => video.requestVideoFrameCallback?.(followVideo));

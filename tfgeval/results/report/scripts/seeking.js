@@ -3,7 +3,13 @@
 const HAIR = 0.1; // of a frame: times are stored rounded
 
 const chosenClip = () => data.clips[state.clip];
-const togglePlay = () => (video.paused ? play() : video.pause());
+
+// A running video may be a frame ahead of its clock, so a pause goes to the frame that the clock names.
+function togglePlay() {
+  if (video.paused) return play();
+  video.pause();
+  goTo(player.time);
+}
 
 // Of excerpts that overlap, the one that has the time nearest its middle.
 function excerptAt(time) {
