@@ -12,13 +12,20 @@ import numpy as np
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED, Maybe
-from tfgeval.features.lips.offsets import CHANCE, MILLISECONDS, Drift, RealOffset, SoundDrift, clear_offset
+from tfgeval.features.lips.offsets import (
+    CHANCE,
+    MILLISECONDS,
+    REAL_FIT,
+    REAL_SPREAD,
+    Drift,
+    RealOffset,
+    SoundDrift,
+    clear_offset,
+)
 from tfgeval.features.lips.sync import Speaking, Talk
 from tfgeval.metrics.base import Metric, Pooled, Rows
 
 WORST = float(MILLISECONDS[-1])
-REAL_FIT, REAL_SPREAD = 0.5, 0.1
-"""The correlation of real speakers at their true offset, and how they differ in it."""
 USUAL_OFFSET, ODDS_OF_NO_FIT = 100, 0.2
 
 

@@ -19,6 +19,8 @@ OUT_OF_SYNC = 100
 """Milliseconds from which a real clip is no model of timing."""
 CHANCE = 0.19
 """The spread of the correlation with other speech, over one second. It falls with the root of the seconds."""
+REAL_FIT, REAL_SPREAD = 0.5, 0.1
+"""The correlation of real speakers at their true offset, and how they differ in it."""
 LEAST_DRIFT, FASTEST_DRIFT = 100, 60
 """In milliseconds over the whole clip, and in milliseconds a second."""
 _DRIFT_SECONDS = 3
