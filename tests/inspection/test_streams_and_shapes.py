@@ -1,6 +1,7 @@
 """Other pixel formats, sizes and sound tracks score as their plain twin does."""
 
 import numpy as np
+import PIL.Image
 import pytest
 
 import tfgeval
@@ -109,6 +110,16 @@ def test_the_track_that_is_heard_is_named_and_can_be_chosen(two_tracks, asked, h
 
 def test_every_pyav_gives_an_mp4_s_sound_in_whole_blocks(tmp_path):
     assert len(read_sound(ffmpeg(SPEECH, tmp_path / "a.m4a", "-t 1"))) == 16 * 1024 > RATE
+
+
+@pytest.mark.parametrize("name", ["a.webp", "a.png"])
+def test_a_photo_is_read_but_an_animation_is_not_cut_to_its_first_frame(tmp_path, name):
+    first, second = (PIL.Image.fromarray(pixels) for pixels in frames_of(REAL)[:2])
+    first.save(tmp_path / name, lossless=True)
+    assert np.array_equal(frames_of(tmp_path / name), frames_of(REAL)[:1])
+    assert Clip(tmp_path / name).is_photo
+    first.save(tmp_path / name, save_all=True, append_images=[second])
+    assert "is an animation" in message(tfgeval.check(tmp_path / name), "unreadable")
 
 
 def test_tags_that_are_not_unicode_do_no_harm(tmp_path):

@@ -91,7 +91,7 @@ class Clip:
         if self.selection is not None or not self.path.is_dir():
             return self.selection or ((self.path,) if self.path.suffix.lower() in stills.SUFFIXES else None)
         if not (files := stills.frame_files(self.path)):
-            raise Unreadable(f"{self.path} holds no PNG, JPEG or BMP frames. Check the folder.")
+            raise Unreadable(f"{self.path} holds no PNG, JPEG, WebP or BMP frames. Check the folder.")
         return tuple(files)
 
     @property

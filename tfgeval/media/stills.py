@@ -18,7 +18,7 @@ from tfgeval.media.container import check_file, damaged
 if TYPE_CHECKING:
     from PIL.Image import Image as Picture
 
-SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp"}
+SUFFIXES = {".png", ".jpg", ".jpeg", ".bmp", ".webp"}
 _COMPANIONS = re.compile(r"depth|mask|alpha|normal|parsing|seg|thumb|preview", re.IGNORECASE)
 
 
@@ -37,11 +37,13 @@ def _picture(path: Path) -> "Iterator[Picture]":
     try:
         with PIL.Image.open(path, formats=["PNG", "JPEG", "BMP", "WEBP"]) as picture:
             check_size(path, *picture.size)
+            if picture.format != "MPO" and getattr(picture, "is_animated", False):  # MPO is a phone's JPEG
+                raise Unreadable(f"{path} is an animation. Save it as a video or as a folder of frames.")
             yield picture
     except Unreadable:
         raise
     except (OSError, SyntaxError, ValueError, PIL.Image.DecompressionBombError) as error:
-        raise damaged(path, "it is no whole PNG, JPEG or BMP picture") from error
+        raise damaged(path, "it is no whole PNG, JPEG, WebP or BMP picture") from error
 
 
 def read_still(path: Path) -> Image:

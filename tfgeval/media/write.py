@@ -37,8 +37,8 @@ def write_video(
             {"crf": str(crf or 0), "preset": "ultrafast" if crf is None else "veryfast"},
         )
         assert isinstance(video, av.VideoStream)
-        video.height, video.width = first.shape[:2]
-        video.pix_fmt = "rgb24" if crf is None else "yuv420p"
+        video.codec_context.height, video.codec_context.width = first.shape[:2]
+        video.codec_context.pix_fmt = "rgb24" if crf is None else "yuv420p"
         if crf is not None:
             video.codec_context.colorspace = _BT601
         if sound is not None and len(sound):
