@@ -22,6 +22,8 @@ from tfgeval.features.timeline import FramePairs, Pairing
 from tfgeval.metrics.base import Metric, Rows
 from tfgeval.networks import fan
 
+_BLOCK = 1024
+
 
 def lmd(reference: Array, generated: Array) -> Array:
     """One value per frame, for lip points of shape (..., points, 2)."""
@@ -68,7 +70,9 @@ def _by_mesh(
     real_mouth: MouthView,
     made_mouth: MouthView,
 ) -> Rows:
-    value = distance(real.shapes[pairs.reference], made.shapes[pairs.generated])
+    real_shapes, made_shapes, edges = real.shapes, made.shapes, range(_BLOCK, len(pairs.time), _BLOCK)
+    blocks = zip(np.split(pairs.reference, edges), np.split(pairs.generated, edges), strict=True)
+    value = np.concatenate([distance(real_shapes[one], made_shapes[other]) for one, other in blocks])
     value[real_mouth.hidden[pairs.reference] | made_mouth.hidden[pairs.generated]] = np.nan
     return _rows(pairs, value)
 
