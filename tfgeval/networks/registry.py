@@ -163,12 +163,6 @@ REGISTRY: dict[str, WeightsFile] = {
         "Apache-2.0",
         "wer, AVIST's speech features",
     ),
-    "whisper": _safetensors(
-        "openai/whisper-tiny",
-        "7ebd0e69e78190ffe1438491fa05cc1f5c1aa3a4c4db3bc1723adbb551ea2395",
-        "Apache-2.0",
-        "telling whether speech without a transcript is English",
-    ),
     "yamnet": WeightsFile(
         "yamnet.tflite",
         "4d8b4a53282dc83ef04e3e7dbc4fbc98082e34e44ed798e16c3a0cdd4c584faf",

@@ -2,13 +2,13 @@
 
 import sys
 
-from tfgeval.networks.export import dinov2, faces, i3d, pictures, wav2vec2, whisper
+from tfgeval.networks.export import dinov2, faces, i3d, pictures, wav2vec2
 from tfgeval.networks.export.tracing import trace
 from tfgeval.networks.network import GRAPHS
 
 BLUEPRINTS = {
     name: blueprint
-    for module in (dinov2, faces, i3d, pictures, wav2vec2, whisper)
+    for module in (dinov2, faces, i3d, pictures, wav2vec2)
     for name, blueprint in module.BLUEPRINTS.items()
 }
 
