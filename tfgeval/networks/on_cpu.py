@@ -1,6 +1,8 @@
 """Graphs on ONNX Runtime. A call is one item on one thread, so batch size and cores change no bit."""
 
+import ctypes
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import cache
@@ -39,7 +41,9 @@ class Session:
 
 
 def load(network: Network, checkpoint: Path) -> Session:
-    return Session(*_filled(network, checkpoint))
+    session = Session(*_filled(network, checkpoint))
+    _trim_heap()
+    return session
 
 
 def _filled(network: Network, checkpoint: Path) -> tuple[bytes, dict[str, Array]]:
@@ -65,6 +69,13 @@ def release_memory() -> None:
     options.add_run_config_entry("memory.enable_memory_arena_shrinkage", "cpu:0")
     model = parse_model('<ir_version: 8, opset_import: ["": 17]> g (float[1] x) => (float[1] y) {y = Neg(x)}')
     Session(model.SerializeToString())([np.zeros((), np.float32)], options)
+    _trim_heap()
+
+
+def _trim_heap() -> None:
+    """glibc keeps what is freed, and loading a network frees several copies of its weights."""
+    if sys.platform == "linux" and hasattr(library := ctypes.CDLL(None), "malloc_trim"):
+        library.malloc_trim(0)
 
 
 @cache
