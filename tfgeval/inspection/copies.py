@@ -41,7 +41,12 @@ def is_copy(real: Array, made: Array, anywhere: bool = False) -> bool:
 
     With `anywhere` it asks only that the difference is small, not that it is even: for finer cells.
     """
-    if len(made) < FEWEST_FRAMES or is_still(real):
+    if len(made) < FEWEST_FRAMES:
+        return False
+    glance = slice(0, WINDOW, min(len(made), WINDOW) // 8)  # it rules out most honest clips for little work
+    if _spread(_unexplained(_centred(real[glance]), _centred(made[glance]))).max() > 1.5 * COPIED:
+        return False
+    if is_still(real):
         return False
     windows, difference, motion = _windows(len(made)), np.zeros(made.shape[1:]), np.zeros(made.shape[1:])
     for window in windows:

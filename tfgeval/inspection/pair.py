@@ -16,7 +16,7 @@ from tfgeval.inspection import faces, rounding
 from tfgeval.inspection.context import Context
 from tfgeval.inspection.framing import same_shape
 from tfgeval.inspection.matrix import best_matrix
-from tfgeval.media.clip import RESIZE_FILTER, Clip, View
+from tfgeval.media.clip import RESIZE_FILTER, Clip, View, kept_if_tiny
 from tfgeval.media.container import check_file
 from tfgeval.media.pairing import Clocks
 from tfgeval.media.probe import DECODING_VERSION, DEFAULT_RATE, Probe
@@ -174,6 +174,7 @@ class ClipPair:
         key = digest_of("probe", DECODING_VERSION, clip.digest)
         kept = self.store.fetch(key, lambda: {"json": np.array(json.dumps(asdict(clip.probe)))})
         probe = Probe(**json.loads(str(kept["json"])))
+        clip = kept_if_tiny(clip, probe)
         if not probe.yuv:
             return OpenClip(clip, probe, View(panel=panel))
         view = View(matrix or probe.matrix or "bt601", panel)

@@ -1,9 +1,10 @@
 """A video or a series of stills as upright RGB frames on a clock that starts with the first."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from av import VideoFrame
 
 RESIZE_FILTER = "bicubic"
+TINY_PIXELS = 2**20
 
 
 @dataclass(frozen=True)
@@ -149,7 +151,7 @@ class Clip:
             return view.apply(colour.upright(pixels, turn))
 
         held, time, index = None, 0.0, 0
-        for stamp, frame in decoded(self.path, probe, start):
+        for stamp, frame in self._decoded(start):
             if held is None:
                 turn, time = colour.orientation(frame), (stamp or 0.0) if start else 0.0
             else:
@@ -162,9 +164,32 @@ class Clip:
         if held is not None:
             yield Frame(index, time, time + tick, partial(under, held, matrix), partial(under, held))
 
+    def _decoded(self, start: float) -> "Iterable[tuple[float | None, VideoFrame]]":
+        return decoded(self.path, self.probe, start)
+
     def _check_size(self, width: int, height: int, path: Path) -> None:
         if (width, height) != (self.probe.width, self.probe.height):
             raise Unreadable(
                 f"{path} has a frame of {width}x{height} in a clip of "
                 f"{self.probe.width}x{self.probe.height}. Give all frames one size."
             )
+
+
+class _TinyClip(Clip):
+    """A video that is decoded once and kept, since opening it again would cost as much as its frames."""
+
+    @cached_property
+    def _kept(self) -> "list[tuple[float | None, VideoFrame]] | None":
+        """None where the header understated its length."""
+        most = 2 * self.probe.frames
+        frames = list(islice(decoded(self.path, self.probe), most + 1))
+        return frames if len(frames) <= most else None
+
+    def _decoded(self, start: float) -> "Iterable[tuple[float | None, VideoFrame]]":
+        return super()._decoded(start) if start or self._kept is None else self._kept
+
+
+def kept_if_tiny(clip: Clip, probe: Probe) -> Clip:
+    """The same clip, for one who will read it several times and then let it go."""
+    tiny = type(clip) is Clip and not clip.stills and probe.frames * probe.width * probe.height <= TINY_PIXELS
+    return _TinyClip(clip.path) if tiny else clip

@@ -79,6 +79,7 @@ def _probe_video(path: Path, container: "InputContainer", stream: "VideoStream")
     if stream.codec_context is None:
         raise damaged(path, "its video codec is unknown")
     stills.check_size(path, stream.codec_context.width, stream.codec_context.height)
+    stream.codec_context.thread_count = 1  # starting threads costs more than one frame
     frame = next(container.decode(stream), None)
     if frame is None:
         raise damaged(path, "it holds no frame")
