@@ -13,6 +13,7 @@ FRAMES = 200
 BITS = 8
 SPOILT = {"early": 170, "late": 40}
 """By system, the one frame that is much too dark."""
+DARK = {"early": 30, "late": 50}
 BEEPS = {"reference": 6.5, "early": 6.3, "late": 6.7}
 SHIFT = 7
 
@@ -46,7 +47,7 @@ def scored(folder, shifted_panel=False):
     real.parent.mkdir()
     write_video(real, [frame(n, 120) for n in range(FRAMES)], sound=beep(BEEPS["reference"]), crf=10)
     for name, spoilt in SPOILT.items():
-        frames = [frame(n, 40 if n == spoilt else 126) for n in range(first, FRAMES)]
+        frames = [frame(n, DARK[name] if n == spoilt else 126) for n in range(first, FRAMES)]
         frames = [np.hstack([0 * one, one]) for one in frames] if shifted_panel else frames
         (folder / name).mkdir()
         write_video(folder / name / "talk.mp4", frames, sound=beep(BEEPS[name] - first / 25), crf=10)

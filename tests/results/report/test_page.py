@@ -111,8 +111,9 @@ def test_the_findings_say_who_leads_whether_it_is_real_and_what_is_wrong(read, f
     assert finding(page, "Motion").startswith("No clear leader")
     assert "poor, " in finding(page, "Input")
     assert "It runs ahead" in finding(page, "Input")
-    assert row_names(page, "parts sync_score") == [MARKUP, LONG, "base", "poor"]
-    assert column(page, "parts sync_score", "Fit").all_inner_texts() == ["95", "80", "65", "35"]
+    assert page.locator(".bars .system").all_inner_texts() == [MARKUP, LONG, "base", "poor"]
+    assert row_names(page, "parts sync_score") == ["Fit", "Timing"]
+    assert column(page, "parts sync_score", "base").all_inner_texts() == ["65", "none"]
     assert column(page, "scores", "PSNR").locator(".best").count() == 1
     assert numbers(column(page, "scores", "ssim").first.inner_text())[0] == 0.9003
     assert column(page, "scores", "ssim").locator(".best").count() == 0

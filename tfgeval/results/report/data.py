@@ -54,5 +54,8 @@ def _clip(name: str, screening: Screening, videos: Iterator[int]) -> dict[str, A
 
 
 def _opening(subject: Subject, metric: str | None) -> dict[str, Any]:
-    worst = next(subject.moments_worst_first(metric), None)
-    return {"metric": metric, "clip": subject.clips[worst.clip] if worst else 0, "time": worst and worst.time}
+    """The page opens on the worst moment of all, with the sound of the system that has it."""
+    if not (systems := subject.systems_worst_first(metric)):
+        return {"metric": metric, "clip": 0}
+    worst = subject.moments[metric or ""][systems[0]][0]
+    return {"metric": metric, "clip": subject.clips[worst.clip], "time": worst.time, "heard": str(systems[0])}

@@ -66,9 +66,17 @@ class Subject:
         ranked = [worst_clips(result, metric, about) for result in self.results] if metric and about else []
         return list(dict.fromkeys([*(moment.clip for moment in _in_turn(ranked)), *self.clips]))
 
+    def systems_worst_first(self, metric: str | None) -> list[int]:
+        """Those that have a worst moment, by how bad it is."""
+        if metric is None:
+            return []
+        about = self.comparison.about[metric]
+        worst = {system: own[0].value for system, own in enumerate(self.moments[metric]) if own}
+        return sorted(worst, key=lambda system: -(about.badness(worst[system]) or 0))
+
     def moments_worst_first(self, first: str | None) -> Iterator[Moment]:
         """All those of the metric `first`; then the worst of every other metric, then the second worst..."""
-        yield from _in_turn(self.moments.get(first or "", []))
+        yield from _in_turn([self.moments[first or ""][one] for one in self.systems_worst_first(first)])
         yield from _in_turn([own for metric in self.metrics for own in self.moments[metric]])
 
     def _moments(self, metric: str, system: int) -> list[Moment]:

@@ -40,7 +40,11 @@ function whyNoLeader(metric) {
   const tested = close.some((rival) => contrast(metric, ranked[0], rival).p !== null);
   const rivals = listing(close.map((rival) => withValue(metric, rival)));
   const doubt = tested ? "could be chance" : "cannot be tested on these data";
-  return `${ranked[0].name} comes first with ${best}, but its lead over ${rivals} ${doubt}.`;
+  const behind = ranked.slice(1).filter((rival) => !close.includes(rival));
+  const ahead = behind.length
+    ? ` It is clearly ahead of ${listing(behind.map((rival) => withValue(metric, rival)))}.`
+    : "";
+  return `${ranked[0].name} comes first with ${best}, but its lead over ${rivals} ${doubt}.${ahead}`;
 }
 
 function valuesSentence(metric, link) {
@@ -96,6 +100,7 @@ function inputFinding() {
 const finding = (topic, ...text) => html("div", {}, html("dt", {}, topic), html("dd", {}, text));
 
 function findingsSection() {
-  const aspects = metricsBy("aspect", data.metrics);
+  const judged = data.metrics.filter((metric) => metric.direction !== "none");
+  const aspects = metricsBy("aspect", judged.length ? judged : data.metrics);
   return [html("dl", { class: "findings" }, aspects.map(aspectFinding), inputFinding()), scoreCards()];
 }

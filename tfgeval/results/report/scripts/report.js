@@ -15,6 +15,6 @@ startPage(
     notices: noticesSection,
     method: methodSection,
   },
-  { metric: data.opening.metric, clip: data.opening.clip, hidden: [], baseline: 0, speed: "1" },
+  { ...data.opening, hidden: [], baseline: 0, speed: "1" },
 );
 if (data.clips.length) showMoment(state.clip, state.clip === data.opening.clip ? data.opening.time : null);

@@ -2,6 +2,8 @@
 
 const CARD_WIDTH = 330;
 const CARD_GAP = 16;
+const PART_WIDTH = 54;
+const UNMEASURED_PART = " A part is “none” where no clip showed enough to measure it.";
 
 function scoreBar(metric, system) {
   const score = metric.scores[system.index];
@@ -20,36 +22,35 @@ function scoreBar(metric, system) {
 // A score's first table has a row for each part: its name, its value and what it measures.
 const partsOf = (metric, system) => metric.figures[system.index].find((figure) => figure.kind === "table");
 
+function partsColumn(metric, system) {
+  const value = (part) => partsOf(metric, system)?.rows.find(([name]) => name === part.name)?.[1];
+  const cell = (part) =>
+    typeof value(part) === "number" ? number(value(part), 0) : html("span", { class: "quiet" }, "none");
+  return { name: String(system.index + 1), head: named(system), cell, width: PART_WIDTH };
+}
+
 function partsTable(metric, width) {
   const tables = shownSystems()
     .map((system) => partsOf(metric, system))
     .filter(Boolean);
   const meanings = new Map(tables.flatMap((table) => table.rows.map(([part, , meaning]) => [part, meaning])));
   if (!meanings.size) return null;
-  const columns = [...meanings.keys()].map((part) => {
-    const value = (system) => partsOf(metric, system)?.rows.find(([name]) => name === part)?.[1] ?? null;
-    const cell = (system) => (typeof value(system) === "number" ? number(value(system), 0) : "no value");
-    return {
-      name: part,
-      head: part,
-      cell,
-      key: (system) => (value(system) === null ? null : -value(system)),
-      width: widthFor(part, ["100"], 0) * 0.85,
-    };
-  });
+  const rows = [...meanings.keys()].map((name) => ({ name }));
+  const columns = byStanding(metric).map((system) => partsColumn(metric, system));
   const entry = ([part, meaning]) => [html("dt", {}, part), html("dd", {}, meaning && sentence(meaning))];
+  const explained = () => [
+    html("dl", { class: "parts" }, [...meanings].map(entry)),
+    note(tables[0].caption, UNMEASURED_PART),
+  ];
   return [
-    grid({ id: `parts ${metric.name}`, corner: "Parts", rows: byStanding(metric), columns, width }),
-    fold(`parts ${metric.name} meaning`, "What the parts mean", () => [
-      html("dl", { class: "parts" }, [...meanings].map(entry)),
-      note(tables[0].caption),
-    ]),
+    grid({ id: `parts ${metric.name}`, corner: "Part", rows, columns, width }),
+    fold(`parts ${metric.name} meaning`, "What the parts mean", explained),
   ];
 }
 
 function scoreCards() {
   const scores = data.metrics.filter((metric) => metric.isScore);
-  const across = Math.max(1, Math.min(3, Math.floor(pageWidth() / CARD_WIDTH)));
+  const across = Math.max(1, Math.min(Math.max(scores.length, 2), Math.floor(pageWidth() / CARD_WIDTH)));
   const width = (pageWidth() - CARD_GAP * (across - 1)) / across - CARD_PADDING;
   const card = (metric) =>
     html(

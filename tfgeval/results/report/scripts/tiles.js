@@ -39,13 +39,14 @@ function tile(owner, clip, lines) {
     "aria-label": ownerName(owner),
     onclick: togglePlay,
   });
+  const heard = owner === player.heard && html("span", { class: "tag" }, "sound");
   const readout = html("output", { "aria-live": "off" });
   const refresh = () => {
     readout.textContent = tileValue(owner, lines);
     paintTile(canvas, owner, state.difference && canSubtract() && owner !== REFERENCE && REFERENCE);
   };
   return {
-    element: html("figure", { class: "tile" }, canvas, html("figcaption", {}, name, readout)),
+    element: html("figure", { class: "tile" }, canvas, html("figcaption", {}, name, readout, heard)),
     refresh,
   };
 }
