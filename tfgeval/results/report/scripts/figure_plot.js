@@ -1,30 +1,23 @@
 // A metric's plot. `versions` holds the { system, figure } of one title, to lay over each other.
 
 const DASHES = [null, "7 4", "2 3", "9 3 2 3"];
-const ROLES = ["guide", "real", "generated"];
 const FIXED_LOOKS = { real: { colour: "var(--ink)" }, guide: { colour: "var(--quiet)", dash: "5 4" } };
 
-// A real line or a guide that several systems have alike is drawn once.
+// The real lines and the guides. Only plots that have them alike are laid over each other.
+const fixedLines = (plot) => plot.lines.filter((line) => line.role !== "generated");
+
 function styledLines(versions) {
-  const lines = new Map();
-  for (const { system, figure } of versions) {
-    const own = figure.lines.filter((line) => line.role === "generated");
-    for (const line of figure.lines) {
-      const key = JSON.stringify([line.role === "generated" && system.index, line]);
-      const look = FIXED_LOOKS[line.role] ?? {
+  const ownLines = ({ system, figure }) =>
+    figure.lines
+      .filter((line) => line.role === "generated")
+      .map((line, place) => ({
+        ...line,
         colour: system.colour,
-        dash: DASHES[own.indexOf(line) % DASHES.length],
-      };
-      lines.set(key, { ...line, ...look, owners: [...(lines.get(key)?.owners ?? []), system.name] });
-    }
-  }
-  const isCommon = (line) =>
-    systems.length === 1 || (line.role !== "generated" && line.owners.length === versions.length);
-  const labelled = (line) => ({
-    ...line,
-    label: isCommon(line) ? line.label : `${listing(line.owners)}: ${line.label}`,
-  });
-  return [...lines.values()].map(labelled).sort((a, b) => ROLES.indexOf(a.role) - ROLES.indexOf(b.role));
+        dash: DASHES[place % DASHES.length],
+        label: systems.length > 1 ? `${system.name}: ${line.label}` : line.label,
+      }));
+  const fixed = fixedLines(versions[0].figure).map((line) => ({ ...line, ...FIXED_LOOKS[line.role] }));
+  return [...fixed, ...versions.flatMap(ownLines)];
 }
 
 // Each word is written once, at the first dot that has it.
@@ -33,7 +26,8 @@ function dots(lines, x, y) {
   const dot = (line, point, place) => {
     const [cx, cy, word] = [x(line.x[point]), y(line.y[point]), line.mark_labels[place]];
     const anchor = cx < x.from + 40 ? "start" : cx > x.to - 40 ? "end" : "middle";
-    const isNew = word && !written.has(`${place} ${word}`) && written.add(`${place} ${word}`);
+    const isNew = word && !written.has(`${place} ${word}`);
+    written.add(`${place} ${word}`);
     return [
       svg("circle", { cx, cy, r: 4, style: `fill: ${line.colour}` }),
       isNew && svg("text", { class: "label", x: cx, y: cy + 17, "text-anchor": anchor }, word),

@@ -3,38 +3,40 @@
 const OWN_CLIPS =
   "Figures cover all of a system's clips. Scores cover those that every system has a value for.";
 
-// The systems' figures of one kind and title share a card. Plots come first.
-function figureCards(metric, bySystem, valueOfSystem) {
+// Lists of { system, figure } that can share a card. Every system's first figure comes before any second one.
+function alikeFigures(bySystem, kind) {
   const all = shownSystems().flatMap((system) =>
-    bySystem[system.index].map((figure) => ({ system, figure })),
+    bySystem[system.index].map((figure, place) => ({ system, figure, place })),
   );
-  const alike = [
-    ...grouped(all, ({ figure }) => JSON.stringify([figure.kind, figure.title, figure.columns])).values(),
-  ];
-  const [plots, tables] = ["plot", "table"].map((kind) =>
-    alike.filter(([{ figure }]) => figure.kind === kind),
+  const wanted = all.filter(({ figure }) => figure.kind === kind).sort((a, b) => a.place - b.place);
+  const likeness = ({ figure }) => JSON.stringify([figure.title, figure.columns ?? fixedLines(figure)]);
+  return [...grouped(wanted, likeness).values()];
+}
+
+function figureCard(versions, content) {
+  const [{ figure, system }] = versions;
+  const owner = versions.length === 1 && systems.length > 1 && html("p", { class: "owner" }, named(system));
+  return html(
+    "figure",
+    { class: "card" },
+    html("h3", {}, figure.title),
+    owner,
+    content,
+    html("figcaption", {}, figure.caption),
   );
-  const card = ([{ figure }], content) =>
-    html(
-      "figure",
-      { class: "card" },
-      html("h3", {}, figure.title),
-      html("figcaption", {}, figure.caption),
-      content,
-    );
+}
+
+function figureCards(metric, bySystem, valueOfSystem) {
+  const plots = alikeFigures(bySystem, "plot").map((versions) =>
+    figureCard(versions, figurePlot(versions, metric, valueOfSystem)),
+  );
+  const tables = alikeFigures(bySystem, "table").map((versions) =>
+    figureCard(versions, figureTable(versions)),
+  );
+  const kind = plots.length > 2 ? "cards many" : "cards few";
   return [
-    plots.length > 0 &&
-      html(
-        "div",
-        { class: "cards plots" },
-        plots.map((versions) => card(versions, figurePlot(versions, metric, valueOfSystem))),
-      ),
-    tables.length > 0 &&
-      html(
-        "div",
-        { class: "cards" },
-        tables.map((versions) => card(versions, figureTable(versions))),
-      ),
+    plots.length > 0 && html("div", { class: kind }, plots),
+    tables.length > 0 && html("div", { class: "cards" }, tables),
   ];
 }
 
