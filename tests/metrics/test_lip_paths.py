@@ -36,6 +36,7 @@ def test_typical_tokens_are_drawn_and_flatter_lips_lie_lower():
     average, *typical = lip_path_plots({"a": LipPaths.of(found, LaggedPath(real, 0.0), made)})
 
     assert sorted(plot.lines[1].mark_labels for plot in typical) == [["AA", "B", "IY"], ["AA", "M", "IY"]]
+    assert "between the vowels AA (as in “father”) and IY (as in “see”)" in typical[0].caption
     assert average.lines[1].mark_labels == ["vowel", "consonant", "vowel"]
     assert f"{found.reference.mean():.3f}" in average.lines[1].label
     assert f"{found.generated.mean():.3f}" in average.lines[2].label

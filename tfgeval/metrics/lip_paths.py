@@ -11,6 +11,7 @@ import numpy as np
 
 from tfgeval.arrays import Array
 from tfgeval.features.lips.tokens import LaggedPath
+from tfgeval.features.speech.phones import nearest
 from tfgeval.features.track import Track
 from tfgeval.figures import Line, Plot
 from tfgeval.metrics.coarticulation import TokenRatios
@@ -18,6 +19,13 @@ from tfgeval.metrics.coarticulation import TokenRatios
 TYPICAL_TOKENS = 2
 LEG_STEPS = 8
 _SOUNDS = ("vowel", "consonant", "vowel")
+_EXAMPLES = {
+    "AA": "father", "AE": "cat", "AH": "but", "AO": "law", "AW": "cow", "AY": "my", "EH": "red", "ER": "bird",
+    "EY": "say", "IH": "big", "IY": "see", "OW": "go", "OY": "boy", "UH": "book", "UW": "too",
+    "B": "bee", "CH": "chew", "D": "day", "DH": "they", "F": "fee", "G": "go", "HH": "he", "JH": "joy",
+    "K": "key", "L": "low", "M": "me", "N": "no", "NG": "sing", "P": "pea", "R": "ray", "S": "see",
+    "SH": "she", "T": "tea", "TH": "thaw", "V": "vow", "W": "we", "Y": "you", "Z": "zoo", "ZH": "measure",
+}  # fmt: skip
 _AVERAGE_CAPTION = (
     "A token is a vowel, a consonant and a vowel, as in “aba”. The dots are the middles of the three sounds. "
     "Lips that went straight from each pose to the next would follow the dashed line. The nearer a path lies "
@@ -56,17 +64,28 @@ def _leg(path: Track, start: Array, end: Array) -> Array:
 
 
 def lip_path_plots(clips: Mapping[str, LipPaths]) -> list[Plot]:
-    """The mean of all tokens, and the typical ones: those whose two ratios lie nearest the two means."""
+    """The mean of all tokens, and then the most typical ones."""
     loaded = dict(clips)
     tokens = [(name, token) for name, clip in loaded.items() for token in range(len(clip.real))]
     ratios = np.concatenate([_both_ratios(clip.ratios) for clip in loaded.values()])
     paths = np.concatenate([np.stack([clip.real, clip.generated], axis=1) for clip in loaded.values()])
     title = "The lips' path, averaged over all tokens"
     plots = [_plot(title, _AVERAGE_CAPTION, paths.mean(axis=0), ratios.mean(axis=0), _SOUNDS)]
-    for index in np.argsort(np.abs(ratios - ratios.mean(axis=0)).sum(axis=1))[:TYPICAL_TOKENS]:
+    for index in np.argsort(_oddness(ratios))[:TYPICAL_TOKENS]:
         name, token = tokens[index]
         plots.append(_token_plot(name, loaded[name].ratios, token, paths[index], ratios[index]))
     return plots
+
+
+def _oddness(ratios: Array) -> Array:
+    """Chiefly how far a token's gap is from the mean gap, so that its picture agrees with the metric."""
+    real, generated = (ratios - ratios.mean(axis=0)).T
+    return np.asarray(np.abs(real - generated) + np.abs(real) / 4)
+
+
+def _spelt_out(label: str) -> str:
+    example = _EXAMPLES.get(nearest(label))
+    return f"{label} (as in “{example}”)" if example else label
 
 
 def _both_ratios(clip: TokenRatios) -> Array:
@@ -75,11 +94,12 @@ def _both_ratios(clip: TokenRatios) -> Array:
 
 
 def _token_plot(name: str, clip: TokenRatios, token: int, paths: Array, ratios: Array) -> Plot:
-    first, consonant, second = labels = tuple(map(str, clip.tokens.labels[token]))
+    labels = tuple(map(str, clip.tokens.labels[token]))
+    first, consonant, second = map(_spelt_out, labels)
     title = f"A typical token: {name} at {clip.time[token]:.2f} s"
     caption = (
-        f"The consonant “{consonant}” between the vowels “{first}” and “{second}”. "
-        "It is typical because its two lengths lie near the averages."
+        f"The consonant {consonant} between the vowels {first} and {second}. "
+        "The gap between its two paths is near the average gap."
     )
     return _plot(title, caption, paths, ratios, labels)
 
