@@ -88,7 +88,8 @@ def _influence(curves: Array, pooled: Array) -> Array:
 def _plot(curve: Array, caption: str) -> Plot:
     return Plot(
         title="Correlation by shift",
-        caption=caption,
+        caption=f"{caption} The dotted line is the value in the tables. As a mean of the clips' own peaks, "
+        "it can lie beside the peak of this curve.",
         x_label="Sound late by (ms)",
         y_label="Correlation",
         lines=[Line(label="All clips", x=MILLISECONDS.round().tolist(), y=curve.round(3).tolist())],
