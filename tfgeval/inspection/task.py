@@ -24,12 +24,14 @@ from tfgeval.notices import Notice
 from tfgeval.runs.model import Item
 from tfgeval.store import Store
 
-VERSION = 2
+VERSION = 3
 SELF_DRIVEN, ONE_SHOT = "self-driven", "one-shot"
 CLIPS = 7
 LEAD = 2
 """Clips by which one task must be ahead for the rest to be skipped."""
 LENGTH_SLACK_SECONDS = 1.0
+FRAMED_ALIKE = 0.8
+"""A likeness that only a slight crop keeps, under which the motion still lines up."""
 
 
 def find_task(items: Sequence[Item], context: Context, store: Store) -> Notice | None:
@@ -103,7 +105,7 @@ def task_of(pair: ClipPair, reference: Strip, generated: Strip, speech: Callable
     likeness = framing.likeness(*(grey[framing.spread(len(grey))].mean(axis=0) for grey in (real, made)))
     if np.isnan(likeness):
         return None
-    if motion.follows_elsewhere(real, made):
+    if likeness < FRAMED_ALIKE and motion.follows_elsewhere(real, made):
         return SELF_DRIVEN
     if speech() != "unknown":
         return ONE_SHOT if speech() == "same" else None
