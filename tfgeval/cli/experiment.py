@@ -1,5 +1,6 @@
 """`tfgeval experiment`."""
 
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -121,4 +122,8 @@ def _report(sweep: "Sweep", trials: "list[Trial]", command: list[str]) -> None:
         )
     show(render(tables_of(findings, "text")))
     again = f" {len(failed)} of {len(trials)} cells failed; run again to retry them." if failed else ""
-    echo(printable(f"The tables and the figure are in {folder}.{again}"), err=True)
+    if find_spec("matplotlib"):
+        written = f"The tables and the figure are in {folder}."
+    else:
+        written = f"The tables are in {folder}. The figure needs: pip install '.[figures]'."
+    echo(printable(written + again), err=True)

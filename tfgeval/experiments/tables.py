@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 
 from tfgeval.experiments.findings import WITHIN_CLIPS, WITHIN_SEEDS, Change, Findings
@@ -35,7 +36,7 @@ def write_report(findings: Findings, folder: Path, command: Sequence[str]) -> No
             write_text(folder / f"{name}.csv", render([table], "csv"))
         else:
             (folder / f"{name}.csv").unlink(missing_ok=True)
-    if findings.metrics:
+    if findings.metrics and find_spec("matplotlib"):
         draw(findings, folder / "figure.png")
     else:
         (folder / "figure.png").unlink(missing_ok=True)
