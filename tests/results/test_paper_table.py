@@ -81,6 +81,17 @@ def test_a_broad_protocol_gives_its_main_metrics_and_the_scores_lead(cli, tmp_pa
         assert out.splitlines()[0] == f"System,sync_score,motion_score,{columns}"
 
 
+def test_a_column_without_a_target_has_one_note_and_a_sparse_one_is_left_out(cli, tmp_path):
+    about = {"head_diversity": {"direction": "reference", "label": "Diversity", "summary": "."}}
+    runs = [result(name, about, head_diversity=shifted(CLIPS, by)) for by, name in enumerate("ab")]
+    runs.append(result("c", about, head_diversity=CLIPS, coarticulation=CLIPS))
+    for one in runs:
+        one.protocol.name = one.task = "one-shot"
+    out = cli("table", *saved(tmp_path, *runs), "--format", "markdown")[1]
+    assert cells(out)["System"] == ["Diversity (dB) →real"]
+    assert out.count("ranked") == 1 and "**" not in out
+
+
 def test_unlike_results_make_no_table(cli, tmp_path):
     other = run("b", 0)
     other.task = "cross-driven"

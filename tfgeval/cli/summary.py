@@ -11,7 +11,7 @@ import typer
 from tfgeval.cli.terminal import print_tables, takes_styles
 from tfgeval.results.model import ClipResult, Media, Result
 from tfgeval.results.problems import problems
-from tfgeval.results.prominence import main_metrics
+from tfgeval.results.prominence import is_main, main_metrics
 from tfgeval.results.tables.formats import Table, Value, one_line
 from tfgeval.results.tables.scores import brief_scores, group_table, score_table
 from tfgeval.wording import counted, listing
@@ -38,7 +38,8 @@ def print_scores(results: Sequence[Result], in_full: bool = False) -> None:
             _table(group_table(result, shown))
         _print_problems(result)
         _print_briefly(result, [name for name in measured if name not in shown])
-        _print_reasons(result, shown, in_full)
+        _print_unmeasured(result, in_full or not shown)
+        _print_caveats(result, shown)
         _print_notices(result, len(result.notices) if in_full else NOTICES_PER_CODE)
 
 
@@ -85,13 +86,28 @@ def _print_briefly(result: Result, names: Sequence[str]) -> None:
     _section("Also measured (--full shows their intervals)", lines)
 
 
-def _print_reasons(result: Result, shown: Sequence[str], in_full: bool) -> None:
-    sections: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+def _print_unmeasured(result: Result, in_full: bool) -> None:
+    """Reasons that hold for no main metric share the last line."""
+    by_reason = defaultdict(list)
     for name, metric in result.metrics.items():
         if metric.value is None:
             reason = metric.reason or ""
-            sections["Not measured"][reason if in_full else _without_addresses(reason)].append(name)
-        elif metric.conditions:
+            by_reason[reason if in_full else _without_addresses(reason)].append(name)
+    lines, minor = [], []
+    for reason, names in by_reason.items():
+        if main := [name for name in names if in_full or is_main(name, result)]:
+            lines.append(
+                f"{listing(main + [name for name in names if name not in main], len(main) + 1)}: {reason}"
+            )
+        else:
+            minor += names
+    _section("Not measured", lines + [f"{', '.join(minor)}: --full says why"] * bool(minor))
+
+
+def _print_caveats(result: Result, shown: Sequence[str]) -> None:
+    sections: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    for name, metric in result.metrics.items():
+        if metric.conditions:
             sections["Timings"][metric.conditions].append(name)
         elif metric.ci_reason and name in shown:
             sections["No interval"][metric.ci_reason].append(name)

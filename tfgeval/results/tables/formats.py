@@ -22,6 +22,8 @@ LATEX_ROWS = 36
 """A float cannot break across pages, so a longer table becomes several."""
 WIDE_COLUMNS = 6
 """In LaTeX, a table with more spans both columns of a page and has its headings on two lines."""
+LONG_NOTE = 400
+"""In LaTeX, a note of more characters is set in the smallest type."""
 _BOLD, _UNDERLINE = "\x1b[1m{}\x1b[0m", "\x1b[4m{}\x1b[0m"
 
 
@@ -170,9 +172,11 @@ def _latex_line(text: str) -> str:
     return latex_text(one_line(text))
 
 
-def _breakable(note: str) -> str:
+def _latex_note(note: str) -> str:
     """A signature has no spaces, and may be longer than the line."""
-    return re.sub(r"\+|\\textbar\{\}", r"\g<0>\\allowbreak{}", _latex_line(note))
+    breakable = re.sub(r"\+|\\textbar\{\}", r"\g<0>\\allowbreak{}", _latex_line(note))
+    size = r"\tiny" if len(note) > LONG_NOTE else r"\scriptsize"
+    return rf"\par\smallskip\parbox{{\linewidth}}{{{size}\raggedright {breakable}}}"
 
 
 def _stacked(heading: str) -> str:
@@ -209,6 +213,6 @@ def _float(kind: str, title: str, sides: str, body: Sequence[str], notes: Sequen
         *(f"  {line}" for line in body),
         r"\end{tabular}}",
         r"\ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\usebox0}\else\usebox0\fi",
-        *(rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize\raggedright {_breakable(n)}}}" for n in notes),
+        *map(_latex_note, notes),
     ]
     return "\n  ".join([rf"\begin{{{kind}}}[htbp]", *lines]) + f"\n\\end{{{kind}}}\n"

@@ -1,16 +1,19 @@
 """The table that a paper prints: systems by metrics, under the names that the field uses."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
+from statistics import mode
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from tfgeval.errors import InputError
 from tfgeval.results.compare import Comparison, compare
-from tfgeval.results.loading import load_named
+from tfgeval.results.loading import described, has_value, load_named
 from tfgeval.results.model import MetricResult, Result
-from tfgeval.results.prominence import in_order, main_metrics
+from tfgeval.results.prominence import BROAD_PROTOCOLS, in_order, main_metrics
 from tfgeval.results.remarks import size_remarks, unranked_remarks
 from tfgeval.results.systems import systems_of
 from tfgeval.results.tables.comparison import clip_notes, interval_notes
@@ -20,6 +23,8 @@ from tfgeval.stats.standings import Standing
 from tfgeval.wording import counted
 
 REAL_VIDEO = "Real video"
+_BETTER_COLUMN = {"av_offset": "av_offset_error", "sync_corr": "sync_score"}
+"""A signed offset cannot be ranked as it is printed, and the score holds the correlation."""
 
 
 class PaperRow(BaseModel):
@@ -64,7 +69,14 @@ def paper_table(
 
 
 def _usual_columns(results: Sequence[Result]) -> list[str]:
-    return in_order({name: result.metrics[name] for result in results for name in main_metrics(result)})
+    """From a broad protocol: the main metrics that at least half of the systems have, each fault once."""
+    columns = {name: result.metrics[name] for result in results for name in main_metrics(result)}
+    if all(result.protocol.name in BROAD_PROTOCOLS for result in results):
+        holders = Counter(name for result in results for name in result.metrics if has_value(result, name))
+        common = {name for name, count in holders.items() if 2 * count >= len(results)}
+        chosen = [_BETTER_COLUMN[name] if _BETTER_COLUMN.get(name) in common else name for name in columns]
+        columns = {name: described(name, results) for name in chosen if name in common} or columns
+    return in_order(columns)
 
 
 def _row(system: str, comparison: Comparison) -> PaperRow:
@@ -97,8 +109,20 @@ def _footnotes(comparison: Comparison, systems: int) -> list[str]:
         labels[name]: {system: one for system, one in standings.items() if system not in comparison.real}
         for name, standings in comparison.scores.items()
     }
-    on_ranks = unranked_remarks(by_label) if systems > 1 else []
+    on_ranks = _rank_notes(by_label) if systems > 1 else []
     return on_ranks + size_remarks(by_label) + clip_notes(comparison.model_copy(update={"scores": by_label}))
+
+
+def _rank_notes(by_label: dict[str, dict[str, Standing]]) -> list[str]:
+    """A column in which nobody is ranked gets one note, not one for each system."""
+    unordered: dict[str, list[str]] = {}
+    for label, standings in by_label.items():
+        reasons = [one.unranked for one in standings.values() if one.value is not None]
+        if reasons and all(reasons):
+            unordered.setdefault(str(mode(reasons)), []).append(label)
+    ordered = {label: own for label, own in by_label.items() if label not in chain(*unordered.values())}
+    notes = [f"Nobody is ranked on {', '.join(labels)}: {why}." for why, labels in unordered.items()]
+    return unranked_remarks(ordered) + notes
 
 
 def paper_tables(paper: PaperTable, form: Format, intervals: bool = False) -> list[Table]:
@@ -112,8 +136,9 @@ def paper_tables(paper: PaperTable, form: Format, intervals: bool = False) -> li
         return [with_interval_columns(Table(["System", *columns], rows))]
     columns = [heading(label, paper.about[name]) for name, label in paper.labels.items()]
     title = f"Scores on {counted(paper.clips, 'clip')}" + (", with 95% intervals" if intervals else "")
-    signatures = "Signatures: " + ", ".join(filter(None, paper.signatures.values()))
-    notes = [*filter(None, [_legend(paper)]), *paper.footnotes, signatures]
+    signatures = list(filter(None, paper.signatures.values()))
+    notes = [*filter(None, [_legend(paper)]), *paper.footnotes]
+    notes += ["Signatures:", *signatures] if form == "text" else [f"Signatures: {', '.join(signatures)}"]
     return [Table(["System", *columns], rows, title, notes, breaks if form == "latex" else ())]
 
 
