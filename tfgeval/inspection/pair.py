@@ -191,7 +191,7 @@ class ClipPair:
         if reference.probe.hdr != generated.probe.hdr:
             hdr, sdr = (reference, generated) if reference.probe.hdr else (generated, reference)
             raise Unreadable(f"{hdr.clip.path} is HDR and {sdr.clip.path} is not. Tone-map it to SDR first.")
-        if not self.out_of_step and (reference.probe.halved or generated.probe.halved):
+        if reference.probe.halved or generated.probe.halved:
             self.clips = {side: _halved(opened) for side, opened in self.clips.items()}
         if not self.out_of_step and generated.size != reference.size:
             self._fit_size(self.clips[REFERENCE], self.clips[GENERATED])
