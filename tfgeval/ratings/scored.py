@@ -10,6 +10,7 @@ from tfgeval.notices import Notice
 from tfgeval.ratings.answers import Answer, name_key
 from tfgeval.results.loading import metric_names
 from tfgeval.results.model import ClipResult, Result
+from tfgeval.results.prominence import in_order
 from tfgeval.results.systems import systems_of
 from tfgeval.stats.comparability import NO_BETTER_SIDE, paired, require_comparable
 from tfgeval.stats.differences import NotComparable
@@ -28,7 +29,7 @@ class Scored:
         self._systems = dict(zip(matched, tasks_aside, strict=True))
         self._videos = _by_video(matched, videos)
         self._pooled_lead = cache(self._lead_over_all_clips)
-        self.metrics = metric_names(results, metrics) if results else []
+        self.metrics = _chosen(results, metrics)
         self.notices = _unscored(sorted(videos - set(self._videos)), bool(self._videos)) if results else []
 
     def holds(self, clip: str, *systems: str) -> bool:
@@ -82,6 +83,13 @@ class Scored:
     def _about(self, metric: str) -> Score:
         scores = [system.scores[metric] for system in self._systems.values() if metric in system.scores]
         return max(scores, key=lambda score: (score.target is not None, score.value is not None))
+
+
+def _chosen(results: Sequence[Result], metrics: Sequence[str]) -> list[str]:
+    """By default all, with the three scores first."""
+    if results and any(map(str.strip, metrics)):
+        return metric_names(results, metrics)
+    return in_order({name: about for result in results for name, about in result.metrics.items()})
 
 
 def _by_system(results: Sequence[Result], systems: set[str]) -> dict[str, Result]:

@@ -19,6 +19,7 @@ from tfgeval.ratings.model import (
 from tfgeval.results.tables.formats import Table, Value, number
 
 _COUNTS = ["Ratings", "Raters", "Clips"]
+_YARDSTICKS = ("One rater", "Best possible")
 _EXPECTED = {"higher": "positive", "lower": "negative", "zero": "negative", "reference": "negative"}
 
 
@@ -79,11 +80,12 @@ def _preferences(questions: Sequence[Question]) -> Table:
 
 def _agreements(questions: Sequence[Question], over: str) -> Table:
     columns: list[dict[str, Agreement | None]] = [
-        {"One rater": each.one_rater, "Best possible": each.best_possible}
+        dict(zip(_YARDSTICKS, (each.one_rater, each.best_possible), strict=True))
         | {row.metric: row for row in each.agreements}
         for each in questions
     ]
-    judges = _in_order(columns)
+    measured = {row.metric for each in questions for row in each.agreements if row.value is not None}
+    judges = [*_YARDSTICKS, *(judge for judge in _in_order(columns) if judge in measured)]
     rows = [[judge, *(_estimate(column.get(judge), 3) for column in columns)] for judge in judges]
     notes = [
         "The share of the votes that went to the video that the judge prefers. A coin gets 0.5.",
@@ -92,7 +94,7 @@ def _agreements(questions: Sequence[Question], over: str) -> Table:
     ]
     header = ["Judge", *(each.question or "Agreement" for each in questions)]
     title = f"Agreement with the raters, with 95% intervals over {over}"
-    return Table(header, rows, title, notes, breaks=[2])
+    return Table(header, rows, title, notes, breaks=[len(_YARDSTICKS)])
 
 
 def _caveat(row: MetricAgreement) -> str | None:
@@ -110,7 +112,8 @@ def _correlations(questions: Sequence[Question]) -> Table:
     for metric, first in columns[0].items():
         found = [number(column[metric].spearman, 2, column[metric].ci95, "+") for column in columns]
         more = _more_of(first) if len(columns) == 1 else []
-        rows.append([metric, _EXPECTED.get(first.direction), *found, *more])
+        if any(cell.value is not None for cell in found):
+            rows.append([metric, _EXPECTED.get(first.direction), *found, *more])
     notes = _reasons((row.metric, row.reason) for column in columns for row in column.values())
     return Table(header, rows, "Spearman's correlation of each metric with the ratings", notes)
 

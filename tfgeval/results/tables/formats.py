@@ -8,6 +8,7 @@ a_1,33.126
 import csv
 import io
 import re
+import textwrap
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -21,7 +22,8 @@ MOST_DECIMALS = 6
 LATEX_ROWS = 36
 """A float cannot break across pages, so a longer table becomes several."""
 WIDE_COLUMNS = 6
-"""In LaTeX, a table with more spans both columns of a page and has its headings on two lines."""
+"""In LaTeX, a table with more spans both columns of a page and has its headings wrapped."""
+HEADING_WIDTH = 9
 LONG_NOTE = 400
 """In LaTeX, a note of more characters is set in the smallest type."""
 _BOLD, _UNDERLINE = "\x1b[1m{}\x1b[0m", "\x1b[4m{}\x1b[0m"
@@ -180,13 +182,11 @@ def _latex_note(note: str) -> str:
 
 
 def _stacked(heading: str) -> str:
-    """On two lines, broken at the space that makes it narrowest."""
-    words = heading.split()
-    halves = [(" ".join(words[:cut]), " ".join(words[cut:])) for cut in range(1, len(words))]
-    upper, lower = min(halves, key=lambda pair: max(map(len, pair)), default=("", heading))
-    if len(lower) < 2 or not upper:
-        return _latex_line(heading)
-    return rf"\shortstack[r]{{{_latex_line(upper)}\\\strut {_latex_line(lower)}}}"
+    """On as many lines as make it narrow. An arrow stays with the word before it."""
+    glued = re.sub(r" (?=\S$)", "\N{NO-BREAK SPACE}", one_line(heading))
+    wrapped = textwrap.wrap(glued, HEADING_WIDTH, break_long_words=False, break_on_hyphens=False)
+    lines = [_latex_line(line.replace("\N{NO-BREAK SPACE}", " ")) for line in wrapped]
+    return r"\shortstack[r]{" + r"\\\strut ".join(lines) + "}" if len(lines) > 1 else "".join(lines)
 
 
 def _latex(table: Table) -> str:
