@@ -3,7 +3,6 @@
 import hashlib
 import time
 from collections.abc import Mapping
-from contextlib import nullcontext
 from pathlib import Path
 from statistics import fmean
 
@@ -15,7 +14,6 @@ from reference_model.avist.batches import Sampler
 from reference_model.avist.checkpoint import Card, Point
 from reference_model.avist.losses import PatchLoss, best_trunk
 from reference_model.avist.model import Avist
-from reference_model.avist.threads import torch_shares_threads
 from reference_model.avist.trainer import Trainer, new_model
 from reference_model.footage.dataset import Dataset
 from reference_model.footage.speech import default_runtime
@@ -69,7 +67,7 @@ def train(
             return earlier
         card = earlier.model_copy(update={"data": card.data})
         trainer = Trainer(checkpoint.restore(card, tensors, backend, runtime.device), sampler)
-        checkpoint.restore_moments(trainer.optimiser, tensors)
+        checkpoint.restore_moments(trainer.learner.named_moments(), tensors)
     else:
         folder.mkdir(parents=True, exist_ok=True)
         previews.clear(folder)
@@ -88,9 +86,7 @@ def _run(
 ) -> None:
     recent: list[dict[str, float]] = []
     for number in range(card.step, card.steps):
-        runs_lpips = trainer.patch_loss and number >= trainer.coarse_steps
-        with torch_shares_threads() if runs_lpips else nullcontext():
-            recent.append(losses := trainer.step(number))
+        recent.append(losses := trainer.step(number))
         due = (number + 1) % card.settings.checkpoint_steps == 0 or number + 1 == card.steps
         if not losses["total"] < DIVERGED or (due and not _finite(trainer.model)):
             kept = f"The checkpoint of step {card.step} is kept" if card.step else "No checkpoint was reached"
@@ -108,7 +104,7 @@ def _run(
                 depth_loss=fmean(depths) if depths else None,
             )
             card.curve.append(point)
-            checkpoint.save(folder, card, trainer.model, trainer.optimiser)
+            checkpoint.save(folder, card, trainer.model, trainer.learner.named_moments())
             previews.write_curves(card, folder)
             recent.clear()
         progress("Training", number + 1, card.steps)

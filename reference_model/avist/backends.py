@@ -1,4 +1,4 @@
-"""Which hash grid and ray marcher serve a device."""
+"""Which hash grid and which field serve a device."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -9,9 +9,8 @@ import torch
 
 from reference_model.avist.field import Field
 from reference_model.avist.fused import FusedField
-from reference_model.avist.marcher import Marcher, numba_march, torch_march
 from reference_model.avist.threads import keep_freed_memory, kernels_take_threads
-from reference_model.avist.triplane import CudaTriPlane, NumbaTriPlane, TorchTriPlane
+from reference_model.avist.triplane import CudaTriPlane, TorchTriPlane
 from tfgeval.errors import InputError, unknown
 
 
@@ -19,16 +18,15 @@ from tfgeval.errors import InputError, unknown
 class Backend:
     name: str
     triplane: Callable[[], torch.nn.Module]
-    march: Marcher
     field: type[Field] = Field
     running: Callable[[], AbstractContextManager[None]] = nullcontext
     """To be entered around long work."""
 
 
 BACKENDS = {
-    "numba": Backend("numba", NumbaTriPlane, numba_march, FusedField, kernels_take_threads),
-    "torch": Backend("torch", TorchTriPlane, torch_march),
-    "tinycudann": Backend("tinycudann", CudaTriPlane, torch_march),
+    "numba": Backend("numba", TorchTriPlane, FusedField, kernels_take_threads),
+    "torch": Backend("torch", TorchTriPlane),
+    "tinycudann": Backend("tinycudann", CudaTriPlane),
 }
 
 

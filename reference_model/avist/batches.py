@@ -1,7 +1,8 @@
 """What one training step looks at."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numba
 import numpy as np
 
 from reference_model.avist.model import Drive, window_rows
@@ -26,10 +27,12 @@ class Batch:
     """For each ray, its index into `rows`. A patch, where there is one, comes first."""
     origins: Array
     directions: Array
+    offsets: Array
     colours: Array
     backdrop: Array
     depths: Array
     """0 where there is no label."""
+    patch_rays: int = 0
 
 
 class Sampler:
@@ -39,7 +42,7 @@ class Sampler:
         self._data, self._settings = data, settings
         size = data.manifest.size
         self._camera = data.camera
-        self._depth_bias = np.zeros((size, size)) if depth_bias is None else np.asarray(depth_bias)
+        self._depth_bias = np.zeros((size, size)) if depth_bias is None else np.array(depth_bias, float)
         if self._depth_bias.shape != (size, size):
             raise InputError(
                 f"The depth bias has the shape {self._depth_bias.shape}. Make it {size} x {size}."
@@ -83,7 +86,8 @@ class Sampler:
         corner = self._lip_corners[rows[0]] if on_lips else np.minimum(anywhere, self._camera.size - side)
         patch = corner + np.indices((side, side)).reshape(2, -1).T
         frames, pixels = self._scattered(rows, self._settings.fine_rays, random)
-        return self._batch(rows, np.pad(frames, (len(patch), 0)), np.concatenate([patch, pixels]), random)
+        batch = self._batch(rows, np.pad(frames, (len(patch), 0)), np.concatenate([patch, pixels]), random)
+        return replace(batch, patch_rays=len(patch))
 
     def _scattered(self, rows: Array, count: int, random: np.random.Generator) -> tuple[Array, Array]:
         frames = np.arange(count) % len(rows)
@@ -95,18 +99,29 @@ class Sampler:
         return frames, pixels
 
     def _batch(self, rows: Array, frames: Array, pixels: Array, random: np.random.Generator) -> Batch:
-        data, row, (y, x) = self._data, rows[frames], pixels.T
-        poses, depths = data.poses[row], data.depths[row, y, x] * DEPTH_UNIT
-        directions = np.einsum(
-            "nij,nj->ni", poses[..., :3], self._camera.all_directions[y * self._camera.size + x]
-        )
+        data, row, (y, x) = self._data, rows[frames], pixels.T.copy()
+        seen = (data.poses, self._camera.all_directions, data.pictures, data.depths, self._depth_bias)
+        origins, directions, colours, depths = _gathered(row, y, x, *seen)
+        offsets, backdrop = random.random(len(row), np.float32), data.backdrop.at(row, y, x) / 255
         return Batch(
-            rows,
-            self.drive(rows, random),
-            frames,
-            poses[..., 3],
-            directions,
-            data.pictures[row, y, x] / 255,
-            data.backdrop.at(row, y, x) / 255,
-            np.where(depths > 0, depths + self._depth_bias[y, x], 0),
+            rows, self.drive(rows, random), frames, origins, directions, offsets, colours, backdrop, depths
         )
+
+
+@numba.njit(cache=True, nogil=True)
+def _gathered(
+    rows: Array, ys: Array, xs: Array, poses: Array, ahead: Array, pictures: Array, labels: Array, bias: Array
+) -> tuple[Array, Array, Array, Array]:
+    """The origin, direction, colour and depth label of some pixels, each in its own frame."""
+    vectors, depths = np.zeros((3, len(rows), 3), np.float32), np.zeros(len(rows), np.float32)
+    for ray in range(len(rows)):
+        row, y, x = rows[ray], ys[ray], xs[ray]
+        for axis in range(3):
+            vectors[0, ray, axis], vectors[2, ray, axis] = (
+                poses[row, axis, 3],
+                pictures[row, y, x, axis] / 255,
+            )
+            for other in range(3):
+                vectors[1, ray, axis] += poses[row, axis, other] * ahead[y * len(bias) + x, other]
+        depths[ray] = (labels[row, y, x] > 0) * (labels[row, y, x] * DEPTH_UNIT + bias[y, x])
+    return vectors[0], vectors[1], vectors[2], depths

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Literal
 
 import safetensors.torch
-import torch
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from torch import Tensor
@@ -57,12 +56,11 @@ class Card(BaseModel):
         return self.curve[-1].seconds if self.curve else 0.0
 
 
-def save(folder: Path, card: Card, model: Avist, optimiser: torch.optim.Optimizer) -> None:
+def save(folder: Path, card: Card, model: Avist, moments: dict[str, Tensor]) -> None:
     """Until training ends, the file also holds the optimiser's moments."""
     tensors = dict(model.state_dict())
     if card.step < card.steps:
-        for index, moments in optimiser.state_dict()["state"].items():
-            tensors |= {f"{MOMENTS}{index}.{name}": value for name, value in moments.items()}
+        tensors |= {MOMENTS + name: value for name, value in moments.items()}
     plain = {name: value.cpu().contiguous() for name, value in tensors.items()}
     with replacing(folder / FILE) as scratch:
         scratch.write_bytes(safetensors.torch.save(plain, {"card": card.model_dump_json()}))
@@ -100,10 +98,7 @@ def restore(card: Card, tensors: dict[str, Tensor], backend: str, device: str) -
     return model.to(device)
 
 
-def restore_moments(optimiser: torch.optim.Optimizer, tensors: dict[str, Tensor]) -> None:
-    state = optimiser.state_dict()
-    for key, value in tensors.items():
-        if key.startswith(MOMENTS):
-            _, index, name = key.split(".")
-            state["state"].setdefault(int(index), {})[name] = value
-    optimiser.load_state_dict(state)
+def restore_moments(moments: dict[str, Tensor], tensors: dict[str, Tensor]) -> None:
+    """A parameter that never had a gradient may have none in the file."""
+    for name, value in moments.items():
+        value.copy_(tensors.get(MOMENTS + name, value))

@@ -8,12 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from reference_model.avist.encoders import AUDIO_FEATURES
-from reference_model.avist.kernels import DENSITY_OFFSET, LOG_DENSITY_LIMIT
 from reference_model.avist.triplane import FEATURES
 
 HARMONICS = 16
 CODE = 4
 GEOMETRY = 64
+DENSITY_OFFSET = 2.0
+"""Added to the log density, so that a new field is a thick mist that takes colour from the first step."""
+LOG_DENSITY_LIMIT = 15.0
 
 
 @dataclass(frozen=True)
@@ -61,8 +63,11 @@ class Field(nn.Module):
         density = exponential((to_density @ hidden)[0])
         return Samples(density, (self.colour.weights[1] @ mixed).sigmoid(), audio_attention)
 
-    def density(self, points: Tensor, controls: Tensor) -> Tensor:
-        return exponential(self.geometry.weights[-1][0] @ self._hidden(points, controls)[0])
+    def density(self, points: Tensor, controls: Tensor, frames: Tensor) -> Tensor:
+        """`frames` has each point's column of `controls`."""
+        return exponential(
+            self.geometry.weights[-1][0] @ self._hidden(points, controls.index_select(1, frames))[0]
+        )
 
     def heads(self) -> tuple[Tensor, Tensor, Tensor]:
         """From the last hidden layer to the density and to the colour network, and from the view to that.
@@ -100,16 +105,22 @@ exponential = _Exponential.apply
 
 def harmonics(directions: Tensor) -> Tensor:
     """The real spherical harmonics of degrees 0 to 3: (16, n) from unit vectors (3, n)."""
-    x, y, z = directions
+    return torch.stack(harmonic_terms(*directions))
+
+
+def harmonic_terms(x: Any, y: Any, z: Any) -> tuple[Any, ...]:
+    """Of tensors, or of the kernels' numbers."""
     xx, yy, zz = x * x, y * y, z * z
-    second = [
+    return (
+        0.282095 + 0.0 * x,
+        0.488603 * y,
+        0.488603 * z,
+        0.488603 * x,
         1.092548 * x * y,
         1.092548 * y * z,
         0.315392 * (3 * zz - 1),
         1.092548 * x * z,
         0.546274 * (xx - yy),
-    ]
-    third = [
         0.590044 * y * (3 * xx - yy),
         2.890611 * x * y * z,
         0.457046 * y * (5 * zz - 1),
@@ -117,5 +128,4 @@ def harmonics(directions: Tensor) -> Tensor:
         0.457046 * x * (5 * zz - 1),
         1.445306 * z * (xx - yy),
         0.590044 * x * (xx - 3 * yy),
-    ]
-    return torch.stack([torch.full_like(x, 0.282095), *(0.488603 * directions[[1, 2, 0]]), *second, *third])
+    )

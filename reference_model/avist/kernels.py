@@ -1,53 +1,103 @@
-"""The CPU's hot loops. Each is tested against its definition in plain torch.
+"""The field and its volume rendering on the CPU, forwards and backwards. Tests hold them to plain torch.
 
 They share one file because numba renews its cache only when a function's own file changes.
 
-The networks run on sheets: arrays with one column for each of `BLOCK` samples and one row for each value
-that `field.py` computes, small enough to stay in the processor's cache from the first layer to the last.
+Rays go in small groups. A group's samples are the rows of a table, `values`, whose columns are all that
+`field.py` computes. It stays in the processor's cache from the first layer to the last, and back.
 """
 
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
+from numpy import float32, uint64
 
+from reference_model.avist.field import DENSITY_OFFSET, LOG_DENSITY_LIMIT, harmonic_terms
+from reference_model.avist.losses import ATTENTION_WEIGHT, ENTROPY_WEIGHT, NEARLY_CLEAR
+from reference_model.avist.matrices import add_product, compiled
+from reference_model.avist.triplane import ENTRIES, FEATURES, LEVELS, PRIME
+from reference_model.avist.volume import LEAST_OPACITY, SAMPLES, STEP
+from reference_model.footage.camera import BOX, CELLS
 from tfgeval.arrays import Array
 
-PRIME = 2_654_435_761
-ENTRIES = 2**14
-BLOCK = 128
-STEP = 0.027
-SAMPLES = 16
-DENSITY_OFFSET = 2.0
-"""Added to the log density, so that a new field is a thick mist that takes colour from the first step."""
-LOG_DENSITY_LIMIT = 15.0
-RUN = 64
-"""Neighbouring rays that go to one thread."""
-
-compiled = numba.njit(cache=True, nogil=True, fastmath={"contract", "nsz", "reassoc"}, error_model="numpy")
+GROUP = 96
+"""Rays that are followed together."""
+BLOCK = 96
+"""Samples that go backwards together."""
+_harmonics = numba.njit(inline="always")(harmonic_terms)
 
 
-class Layout(NamedTuple):
-    """The first rows of a sheet's parts. The place's features start at row 0."""
+class Network(NamedTuple):
+    """The field's weights, and the first column of each part of `values`. The place's features start at 0."""
 
+    table: Array
+    weights: Array
+    transposed: Array
+    layers: Array
+    """For each: its first input column, inputs, first output column, outputs, first weight, 1 for a ReLU."""
+    gate: int
+    """How many layers make the attention."""
     gated: int
-    controls: int
     attention: int
     blink: int
     """The blink's place among the controls; the audio's come before it."""
     views: int
     outputs: int
-    """The log density and three colour logits, which end the sheet."""
-    layers: Array
-    """For each: its first input row, inputs, first output row, outputs, first weight, and 1 for a ReLU."""
-    gate: int
-    """How many layers make the attention."""
+    """The log density and three colour logits, which end the row."""
+
+
+class Scene(NamedTuple):
+    """Rays as in `volume.py`, and what they meet. `controls` and `codes` have a row for each frame."""
+
+    origins: Array
+    directions: Array
+    frames: Array
+    offsets: Array
+    controls: Array
+    codes: Array
+    occupied: Array
+    cutoff: float
+
+
+class Goal(NamedTuple):
+    """What each ray should show, and the weights of the losses."""
+
+    colours: Array
+    backdrop: Array
+    depths: Array
+    patch_slopes: Array
+    """The gradient of the LPIPS loss by the colours of the first rays."""
+    depth_scale: float
+    depth_weight: float
+    """For each labelled ray."""
+    thinness_weight: float
+
+
+class Gradients(NamedTuple):
+    table: Array
+    weights: Array
+    controls: Array
+    codes: Array
+    depth_scale: Array
+
+
+class Samples(NamedTuple):
+    values: Array
+    points: Array
+    """(3, samples) in the unit cube."""
+    rays: Array
+    frames: Array
+    beyond: Array
+    """The distance from its ray's first sample."""
+    thickness: Array
+    light: Array
+    """What reaches it."""
 
 
 @numba.njit(inline="always")
 def _corners(u: Any, v: Any, resolution: Any) -> tuple[Any, ...]:
     """The four entries around a place, and how far across its cell it lies."""
-    x, y = u * np.float32(resolution), v * np.float32(resolution)
+    x, y = u * float32(resolution), v * float32(resolution)
     column, row = min(int(x), resolution - 1), min(int(y), resolution - 1)
     if (resolution + 1) ** 2 <= ENTRIES:
         a = column + row * (resolution + 1)
@@ -56,261 +106,310 @@ def _corners(u: Any, v: Any, resolution: Any) -> tuple[Any, ...]:
         near, far, mask = row * PRIME, (row + 1) * PRIME, ENTRIES - 1
         a, b = (column ^ near) & mask, ((column + 1) ^ near) & mask
         c, d = (column ^ far) & mask, ((column + 1) ^ far) & mask
-    return np.uint64(a), np.uint64(b), np.uint64(c), np.uint64(d), x - np.float32(column), y - np.float32(row)
+    return uint64(a), uint64(b), uint64(c), uint64(d), x - float32(column), y - float32(row)
 
 
 @compiled
-def _look_up_level(points: Array, table: Array, levels: Array, level: int, features: Array) -> None:
-    first, second, resolution = levels[level, 0], levels[level, 1], levels[level, 2]
-    us, vs, entries, out = points[first], points[second], table[level], features[level]
-    for index in range(len(us)):
-        a, b, c, d, dx, dy = _corners(us[index], vs[index], resolution)
-        near = entries[a] + dx * (entries[b] - entries[a])
-        far = entries[c] + dx * (entries[d] - entries[c])
-        out[index] = near + dy * (far - near)
+def _look_up(table: Array, points: Array, values: Array, begin: int, end: int) -> None:
+    for level in range(FEATURES):
+        first, second, resolution = uint64(LEVELS[level, 0]), uint64(LEVELS[level, 1]), LEVELS[level, 2]
+        for row in range(uint64(begin), uint64(end)):
+            a, b, c, d, dx, dy = _corners(points[first, row], points[second, row], resolution)
+            near = table[level, a] + dx * (table[level, b] - table[level, a])
+            far = table[level, c] + dx * (table[level, d] - table[level, c])
+            values[row, level] = near + dy * (far - near)
 
 
 @compiled
-def look_up(points: Array, table: Array, levels: Array, features: Array, thread: int, threads: int) -> None:
-    """Fill `features` (levels, n) for `points` (3, n) in [0, 1]. A level is two axes and a resolution."""
-    for level in range(thread, len(levels), threads):
-        _look_up_level(points, table, levels, level, features)
-
-
-@compiled
-def scatter(points: Array, gradient: Array, levels: Array, table: Array, thread: int, threads: int) -> None:
-    """Set `table` to the transpose of `look_up`. One thread owns each level, so the sums are repeatable."""
-    for level in range(thread, len(levels), threads):
-        us, vs, resolution = points[levels[level, 0]], points[levels[level, 1]], levels[level, 2]
-        entries, given = table[level], gradient[level]
-        for index in range(ENTRIES):
-            entries[index] = 0
-        for index in range(len(us)):
-            a, b, c, d, dx, dy = _corners(us[index], vs[index], resolution)
-            far = given[index] * dy
-            near = given[index] - far
-            entries[a] += near - near * dx
-            entries[b] += near * dx
-            entries[c] += far - far * dx
-            entries[d] += far * dx
-
-
-@compiled
-def _next_step(starts: Array, strides: Array, steps: Array, occupied: Array, ray: int, begin: int) -> int:
-    """The first step from `begin` on that lands in an occupied cell, or -1."""
-    cells = np.uint64(len(occupied))
-    for step in range(begin, steps[ray]):
-        x = np.uint64(int(starts[ray, 0] + np.float32(step) * strides[ray, 0]))
-        y = np.uint64(int(starts[ray, 1] + np.float32(step) * strides[ray, 1]))
-        z = np.uint64(int(starts[ray, 2] + np.float32(step) * strides[ray, 2]))
-        if x < cells and y < cells and z < cells and occupied[z, x, y]:
-            return step
-    return -1
-
-
-@compiled
-def march(starts: Array, strides: Array, steps: Array, occupied: Array, found: Array) -> None:
-    """Write to `found` (rays, samples) the first steps of each ray that land in occupied cells."""
-    for ray in range(len(starts)):
-        step = -1
-        for sample in range(SAMPLES):
-            step = _next_step(starts, strides, steps, occupied, ray, step + 1)
-            if step < 0:
-                break
-            found[ray, sample] = step
+def _look_up_backward(table: Array, points: Array, slopes: Array, begin: int) -> None:
+    for level in range(FEATURES):
+        first, second, resolution = uint64(LEVELS[level, 0]), uint64(LEVELS[level, 1]), LEVELS[level, 2]
+        for row in range(len(slopes)):
+            sample = uint64(begin + row)
+            a, b, c, d, dx, dy = _corners(points[first, sample], points[second, sample], resolution)
+            far = slopes[row, level] * dy
+            near = slopes[row, level] - far
+            table[level, a] += near - near * dx
+            table[level, b] += near * dx
+            table[level, c] += far - far * dx
+            table[level, d] += far * dx
 
 
 @numba.njit(inline="always")
 def _sigmoid(value: Any) -> Any:
-    return np.float32(1) / (np.float32(1) + np.exp(-max(value, np.float32(-60))))
+    return float32(1) / (float32(1) + np.exp(-max(value, float32(-60))))
+
+
+@numba.njit(inline="always")
+def _density(logit: Any) -> Any:
+    return np.exp(float32(min(max(logit + DENSITY_OFFSET, -LOG_DENSITY_LIMIT), LOG_DENSITY_LIMIT)))
 
 
 @compiled
-def _forward(sheet: Array, weights: Array, layout: Layout) -> None:
-    """Fill a sheet that holds the place, the controls and the views."""
-    for number in range(len(layout.layers)):
-        if number == layout.gate:
-            blink = sheet[layout.attention + layout.blink]
-            for column in range(BLOCK):
-                blink[column] = _sigmoid(blink[column])
-            count = layout.attention - layout.controls
-            attention, controls = _rows(sheet, layout.attention, count), _rows(sheet, layout.controls, count)
-            _multiply(attention, controls, _rows(sheet, layout.gated, count))
-        source, inputs, target, outputs, first, relu = layout.layers[number]
-        matrix, out = weights[first : first + outputs * inputs], sheet[target : target + outputs]
-        np.dot(matrix.reshape(outputs, inputs), sheet[source : source + inputs], out)
-        if relu:
-            _rectify(out.reshape(-1))
+def _forward(net: Network, values: Array, frames: Array, controls: Array, layers: int) -> None:
+    """Fill rows that hold the place, the views and zeros, through the first `layers`."""
+    gated, attention = uint64(net.gated), uint64(net.attention)
+    for number in range(layers):
+        for row in range(len(values) if number == net.gate else 0):
+            frame, blink = uint64(frames[row]), attention + uint64(net.blink)
+            values[row, blink] = _sigmoid(values[row, blink])
+            for index in range(uint64(controls.shape[1])):
+                values[row, gated + index] = values[row, attention + index] * controls[frame, index]
+        source, inputs, target, outputs, first, relu = net.layers[number]
+        matrix = net.transposed[first : first + inputs * outputs].reshape(inputs, outputs)
+        add_product(
+            values[:, source : source + inputs], matrix, values[:, target : target + outputs], 1 - relu
+        )
 
 
 @compiled
-def _rows(sheet: Array, first: int, count: int) -> Array:
-    return sheet[first : first + count].reshape(-1)
-
-
-@compiled
-def _multiply(left: Array, right: Array, out: Array) -> None:
-    for index in range(len(out)):
-        out[index] = left[index] * right[index]
-
-
-@compiled
-def _rectify(values: Array) -> None:
-    for index in range(len(values)):
-        value = values[index]
-        values[index] = (value + abs(value)) * np.float32(0.5)  # unlike a maximum, this is vectorised
-
-
-@compiled
-def _mask(slopes: Array, values: Array) -> None:
-    for index in range(len(values)):
-        slopes[index] *= np.float32(values[index] > 0)
-
-
-@compiled
-def _add_product(left: Array, right: Array, total: Array, spare: Array) -> None:
-    np.dot(left, right, spare[: len(total)].reshape(len(left), -1))
-    for index in range(len(total)):
-        total[index] += spare[index]
-
-
-@compiled
-def _backward(sheet: Array, slopes: Array, weights: Array, layout: Layout, sums: Array, spare: Array) -> None:
-    """Carry `slopes`, a sheet of gradients, back to the inputs, and add the weights' gradients to `sums`."""
-    for number in range(len(layout.layers) - 1, -1, -1):
-        source, inputs, target, outputs, first, relu = layout.layers[number]
-        out, last = slopes[target : target + outputs], first + outputs * inputs
-        if relu:
-            _mask(out.reshape(-1), _rows(sheet, target, outputs))
-        _add_product(out, sheet[source : source + inputs].T, sums[first:last], spare)
-        matrix = weights[first:last].reshape(outputs, inputs)
-        _add_product(matrix.T, out, _rows(slopes, source, inputs), spare)
-        if number == layout.gate:
-            _gate_backward(sheet, slopes, layout)
-
-
-@compiled
-def _gate_backward(sheet: Array, slopes: Array, layout: Layout) -> None:
-    for row in range(layout.attention - layout.controls):
-        gated, control = slopes[layout.gated + row], sheet[layout.controls + row]
-        attention, by_attention = sheet[layout.attention + row], slopes[layout.attention + row]
-        by_control = slopes[layout.controls + row]
-        for column in range(BLOCK):
-            by_control[column] = gated[column] * attention[column]
-            by_attention[column] += gated[column] * control[column]
-        if row == layout.blink:
-            for column in range(BLOCK):
-                by_attention[column] *= attention[column] * (np.float32(1) - attention[column])
-
-
-@compiled
-def _load(values: Array, block: int, sheet: Array, first: int) -> None:
-    """Copy a block of columns into a sheet. Columns past the end are 0."""
-    for row in range(len(values)):
-        source, target = values[row][block * BLOCK : (block + 1) * BLOCK], sheet[first + row]
-        for column in range(len(source)):
-            target[column] = source[column]
-        for column in range(len(source), BLOCK):
-            target[column] = 0
-
-
-@compiled
-def _store(sheet: Array, first: int, values: Array, block: int) -> None:
-    for row in range(len(values)):
-        source, target = sheet[first + row], values[row][block * BLOCK : (block + 1) * BLOCK]
-        for column in range(len(target)):
-            target[column] = source[column]
-
-
-@compiled
-def networks(
-    inputs: Any, weights: Array, layout: Layout, sheets: Array, outputs: Any, thread: int, threads: int
+def _backward(
+    net: Network, values: Array, slopes: Array, frames: Array, scene: Scene, sums: Gradients
 ) -> None:
-    """From the place, controls and views to the four outputs and the audio attention. It keeps the sheets."""
-    (place, controls, views), (logits, attention) = inputs, outputs
-    for block in range(thread, len(sheets), threads):
-        sheet = sheets[block]
-        _load(place, block, sheet, 0)
-        _load(controls, block, sheet, layout.controls)
-        _load(views, block, sheet, layout.views)
-        _forward(sheet, weights, layout)
-        _store(sheet, layout.outputs, logits, block)
-        _store(sheet, layout.attention, attention, block)
+    """Carry `slopes`, the gradients of `values`, back to the inputs, and add the weights' to `sums`."""
+    for number in range(len(net.layers) - 1, -1, -1):
+        source, inputs, target, outputs, first, relu = net.layers[number]
+        for row in range(len(values) * relu):
+            for column in range(uint64(target), uint64(target + outputs)):
+                slopes[row, column] *= float32(values[row, column] > 0)
+        given, last = slopes[:, target : target + outputs], first + outputs * inputs
+        add_product(
+            given.T, values[:, source : source + inputs], sums.weights[first:last].reshape(-1, inputs), 1
+        )
+        add_product(
+            given, net.weights[first:last].reshape(-1, inputs), slopes[:, source : source + inputs], 1
+        )
+        if number == net.gate:
+            _gate_backward(net, values, slopes, frames, scene.controls, sums.controls)
+    for row in range(len(values)):
+        for index in range(4):
+            sums.codes[frames[row], index] += slopes[row, net.views + 16 + index]
 
 
 @compiled
-def networks_backward(
-    given: Any, weights: Array, layout: Layout, sheets: Array, found: Any, thread: int, threads: int
-) -> Array:
-    """From the gradients of what `networks` gives to those of what it takes. It returns the weights'."""
-    (logits, attention), (place, controls, views) = given, found
-    slopes, sums = np.empty_like(sheets[0]), np.zeros_like(weights)
-    spare = np.empty(slopes.size, np.float32)
-    for block in range(thread, len(sheets), threads):
-        slopes.fill(0)
-        _load(logits, block, slopes, layout.outputs)
-        _load(attention, block, slopes, layout.attention)
-        _backward(sheets[block], slopes, weights, layout, sums, spare)
-        _store(slopes, 0, place, block)
-        _store(slopes, layout.controls, controls, block)
-        _store(slopes, layout.views, views, block)
-    return sums
+def _gate_backward(
+    net: Network, values: Array, slopes: Array, frames: Array, controls: Array, sums: Array
+) -> None:
+    gated, attention = uint64(net.gated), uint64(net.attention)
+    for row in range(len(values)):
+        frame, blink = uint64(frames[row]), attention + uint64(net.blink)
+        for index in range(uint64(controls.shape[1])):
+            sums[frame, index] += slopes[row, gated + index] * values[row, attention + index]
+        for index in range(uint64(controls.shape[1])):
+            slopes[row, attention + index] += slopes[row, gated + index] * controls[frame, index]
+        slopes[row, blink] *= values[row, blink] * (float32(1) - values[row, blink])
 
 
 @compiled
-def trace(
-    paths: Any,
-    field: Any,
-    controls: Array,
-    views: Array,
-    cutoff: float,
-    out: Array,
-    thread: int,
-    threads: int,
-) -> int:
-    """Render rays of one frame into `out` (rays, 4): colour, and the light that passes. Returns the samples.
+def densities(
+    net: Network, points: Array, frames: Array, controls: Array, out: Array, thread: int, threads: int
+) -> None:
+    values = np.empty((BLOCK, net.outputs + 4), float32)
+    for begin in range(thread * BLOCK, len(out), threads * BLOCK):
+        count = min(BLOCK, len(out) - begin)
+        values.fill(0)
+        _look_up(net.table, points[:, begin : begin + count].copy(), values, 0, count)
+        _forward(net, values[:count], frames[begin:], controls, len(net.layers) - 2)
+        for row in range(count):
+            out[begin + row] = _density(values[row, net.outputs])
 
-    Each column of the sheet follows one ray, and takes up the next as soon as that one ends.
+
+@compiled
+def _paths(scene: Scene, begin: int, count: int) -> tuple[Array, Array, Array, Array]:
+    """`volume.through_box`, in cells."""
+    first, steps = np.empty(count, float32), np.empty(count, np.int64)
+    starts, strides = np.empty((count, 3), float32), np.empty((count, 3), float32)
+    for ray in range(count):
+        enters, leaves = 0.0, np.inf
+        for axis in range(3):
+            origin, direction = scene.origins[begin + ray, axis], scene.directions[begin + ray, axis]
+            centre, reach = -origin / direction if direction else 0, BOX[axis] / max(abs(direction), 1e-9)
+            enters, leaves = max(enters, centre - reach), min(leaves, centre + reach)
+        first[ray] = enters + scene.offsets[begin + ray] * STEP
+        steps[ray] = np.ceil(min(max((leaves - first[ray]) / STEP, 0), 1000))
+        for axis in range(3):
+            origin, direction = scene.origins[begin + ray, axis], scene.directions[begin + ray, axis]
+            starts[ray, axis] = ((origin + first[ray] * direction) / (2 * BOX[axis]) + 0.5) * CELLS
+            strides[ray, axis] = direction * STEP / (2 * BOX[axis]) * CELLS
+    return first, starts, strides, steps
+
+
+@numba.njit(inline="always")
+def _next_step(starts: Array, strides: Array, occupied: Array, ray: int, begin: int, end: int) -> int:
+    """The first step from `begin` on that lands in an occupied cell, or `end`."""
+    for step in range(begin, end):
+        x = uint64(int(starts[ray, 0] + float32(step) * strides[ray, 0]))
+        y = uint64(int(starts[ray, 1] + float32(step) * strides[ray, 1]))
+        z = uint64(int(starts[ray, 2] + float32(step) * strides[ray, 2]))
+        if x < CELLS and y < CELLS and z < CELLS and occupied[z, x, y]:
+            return step
+    return end
+
+
+@compiled
+def _room(net: Network) -> Samples:
+    most = GROUP * SAMPLES
+    values, points = np.empty((most, net.outputs + 4), float32), np.empty((3, most), float32)
+    whole, real = np.empty((2, most), np.int64), np.empty((3, most), float32)
+    return Samples(values, points, whole[0], whole[1], real[0], real[1], real[2])
+
+
+@compiled
+def _follow(net: Network, scene: Scene, begin: int, samples: Samples, totals: Array) -> int:
+    """Follow a group, a sample of each ray at a time, until all have ended. Returns the number of samples.
+
+    `totals` gets, for each ray: its colour; the light that passes; the sums of its samples' weights times
+    `beyond` and times its square; and the distance to its first sample.
     """
-    (starts, strides, steps, occupied), (table, levels, weights, layout) = paths, field
-    sheet, points = np.zeros((layout.outputs + 4, BLOCK), np.float32), np.zeros((3, BLOCK), np.float32)
-    for row in range(len(controls)):
-        sheet[layout.controls + row] = controls[row]
-    rays, at, taken = np.full(BLOCK, -1), np.full(BLOCK, -1), np.zeros(BLOCK, np.int64)
-    waiting, samples = thread * RUN, 0
-    while True:
-        before = samples
-        for column in range(BLOCK):
-            ray, step = rays[column], -1
-            if ray >= 0 and out[ray, 3] > cutoff and taken[column] < SAMPLES:
-                step = _next_step(starts, strides, steps, occupied, ray, at[column] + 1)
-            while step < 0 and waiting < len(starts):
-                ray, taken[column] = waiting, 0
-                step = _next_step(starts, strides, steps, occupied, ray, 0)
-                waiting += 1 if (waiting + 1) % RUN else 1 + (threads - 1) * RUN
-            rays[column], at[column] = ray if step >= 0 else -1, step
-            if step >= 0:
-                for row in range(len(views) if taken[column] == 0 else 0):
-                    sheet[layout.views + row, column] = views[row, ray]
-                for axis in range(3):
-                    cell = starts[ray, axis] + np.float32(step) * strides[ray, axis]
-                    points[axis, column] = min(max(cell / len(occupied), 0), 1)
-                taken[column] += 1
-                samples += 1
-        if samples == before:
-            return samples
-        for level in range(len(levels)):
-            _look_up_level(points, table, levels, level, sheet)
-        _forward(sheet, weights, layout)
-        _composite(sheet[layout.outputs :], rays, out)
+    values, points, occupied = samples.values, samples.points, scene.occupied
+    first, starts, strides, steps = _paths(scene, begin, len(totals))
+    at, nearest, count = np.full(len(totals), -1), np.zeros(len(totals), np.int64), 0
+    totals.fill(0)
+    totals[:, 3] = 1
+    for turn in range(SAMPLES):
+        before = count
+        for ray in range(len(totals)):
+            if totals[ray, 3] <= scene.cutoff:
+                continue
+            at[ray] = step = _next_step(starts, strides, occupied, ray, at[ray] + 1, steps[ray])
+            if step == steps[ray]:
+                continue
+            if turn == 0:
+                nearest[ray], totals[ray, 6] = step, first[ray] + step * STEP
+            for axis in range(3):
+                points[axis, count] = min(max((starts[ray, axis] + step * strides[ray, axis]) / CELLS, 0), 1)
+            samples.rays[count], samples.frames[count] = ray, scene.frames[begin + ray]
+            samples.beyond[count] = (step - nearest[ray]) * STEP
+            count += 1
+        if count == before:
+            break
+        values[before:count].fill(0)
+        _look_up(net.table, points, values, before, count)
+        _write_views(scene, begin, samples, before, count, net.views)
+        _forward(net, values[before:count], samples.frames[before:], scene.controls, len(net.layers))
+        _composite(samples, before, count, net.outputs, totals)
+    return count
 
 
 @compiled
-def _composite(logits: Array, rays: Array, out: Array) -> None:
-    for column, ray in enumerate(rays):
-        if ray >= 0:
-            density = np.exp(np.float32(min(logits[0, column] + DENSITY_OFFSET, LOG_DENSITY_LIMIT)))
-            passing = out[ray, 3] * np.exp(np.float32(-STEP) * density)
-            for channel in range(3):
-                out[ray, channel] += (out[ray, 3] - passing) * _sigmoid(logits[1 + channel, column])
-            out[ray, 3] = passing
+def _write_views(scene: Scene, first_ray: int, samples: Samples, begin: int, end: int, column: int) -> None:
+    directions, codes, values = scene.directions, scene.codes, samples.values
+    for row in range(begin, end):
+        ray = first_ray + samples.rays[row]
+        for index, term in enumerate(_harmonics(directions[ray, 0], directions[ray, 1], directions[ray, 2])):
+            values[row, uint64(column + index)] = term
+        for index in range(4):
+            values[row, uint64(column + 16 + index)] = codes[samples.frames[row], index]
+
+
+@compiled
+def _composite(samples: Samples, begin: int, end: int, outputs: int, totals: Array) -> None:
+    """It also turns the colour logits into colours."""
+    values = samples.values
+    for row in range(begin, end):
+        ray, beyond = samples.rays[row], samples.beyond[row]
+        samples.thickness[row] = thickness = float32(STEP) * _density(values[row, outputs])
+        samples.light[row] = light = totals[ray, 3]
+        totals[ray, 3] = light * np.exp(-thickness)
+        weight = light - totals[ray, 3]
+        for channel in range(3):
+            values[row, outputs + 1 + channel] = colour = _sigmoid(values[row, outputs + 1 + channel])
+            totals[ray, channel] += weight * colour
+        totals[ray, 4] += weight * beyond
+        totals[ray, 5] += weight * beyond * beyond
+
+
+@compiled
+def trace(net: Network, scene: Scene, totals: Array, thread: int, threads: int) -> None:
+    samples = _room(net)
+    for begin in range(thread * GROUP, len(totals), threads * GROUP):
+        _follow(net, scene, begin, samples, totals[begin : begin + GROUP])
+
+
+@compiled
+def _judge(goal: Goal, begin: int, totals: Array, losses: Array, by_scale: Array) -> None:
+    """Add the rays' part of `losses`: colour, depth, and all that is weighed into the total.
+
+    Each ray's totals become their gradients, with the opacity in place of the light.
+    """
+    share = 1 / len(goal.colours)
+    for index in range(len(totals)):
+        ray, opacity = begin + index, 1.0 - totals[index, 3]
+        beyond, squares, label = totals[index, 4], totals[index, 5], goal.depths[ray]
+        held = min(max(opacity, NEARLY_CLEAR), 1 - NEARLY_CLEAR)
+        opaque, clear, thinness = np.log2(held), np.log2(1 - held), share * goal.thinness_weight
+        losses[2] -= share * ENTROPY_WEIGHT * (held * opaque + (1 - held) * clear)
+        losses[2] += thinness * (opacity * squares - beyond**2)
+        by_opacity = share * ENTROPY_WEIGHT * (clear - opaque) * (held == opacity) + thinness * squares
+        by_beyond = -2 * thinness * beyond
+        for channel in range(3):
+            behind = goal.backdrop[ray, channel]
+            error = totals[index, channel] + (1 - opacity) * behind - goal.colours[ray, channel]
+            losses[0] += share / 3 * error**2
+            slope = 2 * share / 3 * error + (
+                goal.patch_slopes[ray, channel] if ray < len(goal.patch_slopes) else 0
+            )
+            totals[index, channel] = slope
+            by_opacity -= slope * behind
+        if label and opacity > 0:
+            depth = totals[index, 6] + beyond / max(opacity, LEAST_OPACITY)
+            error = goal.depth_scale * depth - label
+            losses[1] += error**2
+            by_scale[0] += 2 * goal.depth_weight * error * depth
+            by_depth = 2 * goal.depth_weight * error * goal.depth_scale / max(opacity, LEAST_OPACITY)
+            by_beyond += by_depth
+            by_opacity -= by_depth * beyond / opacity * (opacity > LEAST_OPACITY)
+        totals[index, 3], totals[index, 4], totals[index, 5] = by_opacity, by_beyond, thinness * opacity
+        totals[index, 6] = 0  # it gathers the gradient by the light, from the far end
+
+
+@compiled
+def _composite_backward(samples: Samples, begin: int, slopes: Array, outputs: int, by_totals: Array) -> None:
+    values = samples.values
+    for row in range(len(slopes) - 1, -1, -1):
+        sample = begin + row
+        ray, beyond, thickness = samples.rays[sample], samples.beyond[sample], samples.thickness[sample]
+        passing = samples.light[sample] * np.exp(-thickness)
+        weight = samples.light[sample] - passing
+        by_weight = by_totals[ray, 3] + beyond * (by_totals[ray, 4] + beyond * by_totals[ray, 5])
+        for channel in range(3):
+            colour = values[sample, outputs + 1 + channel]
+            by_weight += by_totals[ray, channel] * colour
+            slopes[row, outputs + 1 + channel] = by_totals[ray, channel] * weight * colour * (1 - colour)
+        slopes[row, outputs] = thickness * (passing * by_weight - by_totals[ray, 6])
+        by_totals[ray, 6] += weight * by_weight
+
+
+@compiled
+def _stray_attention(
+    net: Network, values: Array, slopes: Array, rays: Array, depths: Array, weight: float
+) -> float:
+    """The loss on the audio's attention off the face."""
+    total = float32(0)
+    for row in range(len(values)):
+        if not depths[rays[row]]:
+            for column in range(uint64(net.attention), uint64(net.attention + net.blink)):
+                total += values[row, column] * values[row, column]
+                slopes[row, column] = float32(2 * weight) * values[row, column]
+    return weight * total
+
+
+@compiled
+def learn(net: Network, scene: Scene, goal: Goal, sums: Gradients, thread: int, threads: int) -> Array:
+    """Add this thread's share of the gradients to `sums`, and return its share of the losses."""
+    samples, room = _room(net), np.empty((BLOCK, net.outputs + 4), float32)
+    losses, rays = np.zeros(3), len(scene.frames)
+    for first in range(thread * GROUP, rays, threads * GROUP):
+        totals = np.empty((min(GROUP, rays - first), 7), float32)
+        count = _follow(net, scene, first, samples, totals)
+        _judge(goal, first, totals, losses, sums.depth_scale)
+        for end in range(count, 0, -BLOCK):
+            begin = max(end - BLOCK, 0)
+            values, slopes = samples.values[begin:end], room[: end - begin]
+            slopes.fill(0)
+            _composite_backward(samples, begin, slopes, net.outputs, totals)
+            depths, weight = goal.depths[first:], ATTENTION_WEIGHT / rays
+            losses[2] += _stray_attention(net, values, slopes, samples.rays[begin:], depths, weight)
+            _backward(net, values, slopes, samples.frames[begin:], scene, sums)
+            _look_up_backward(sums.table, samples.points, slopes, begin)
+    return losses

@@ -1,4 +1,4 @@
-"""The terms of Eq. 10 to 12, and two regularisers. All are means."""
+"""The terms of Eq. 10 to 12, and three regularisers. All are means."""
 
 from typing import TYPE_CHECKING
 
@@ -12,23 +12,24 @@ if TYPE_CHECKING:
     from tfgeval.networks.lpips import Trunk
 
 ENTROPY_WEIGHT = 1e-4
-ATTENTION_WEIGHT = 1e-4
+ATTENTION_WEIGHT = 5e-5
+NEARLY_CLEAR = 1e-5
 
 
 def depth_loss(rendering: Rendering, labels: Tensor, scale: Tensor) -> Tensor:
-    """Eq. 10, over the rays that have a label and meet something."""
+    """Eq. 10, over the rays that have a label. One that meets nothing adds nothing."""
     assert rendering.shape
     depth, labelled = rendering.shape.depth, (labels != 0) & (rendering.opacity > 0)
-    return ((scale * depth - labels) * labelled).square().sum() / labelled.sum().clamp(min=1)
+    return ((scale * depth - labels) * labelled).square().sum() / (labels != 0).sum().clamp(min=1)
 
 
-def regularisers(rendering: Rendering, on_face: Tensor) -> Tensor:
-    """Rays should be clear or opaque, and the sound should move nothing but the face."""
-    opacity = rendering.opacity.clamp(1e-5, 1 - 1e-5)
+def regularisers(rendering: Rendering, on_face: Tensor, thinness: float) -> Tensor:
+    """Rays should be clear or opaque, a surface thin, and the sound should move nothing but the face."""
+    opacity = rendering.opacity.clamp(NEARLY_CLEAR, 1 - NEARLY_CLEAR)
     entropy = -(opacity * opacity.log2() + (1 - opacity) * (1 - opacity).log2())
     assert rendering.shape
-    stray = (rendering.shape.audio_attention * ~on_face).sum() / max(rendering.samples, 1)
-    return ENTROPY_WEIGHT * entropy.mean() + ATTENTION_WEIGHT * stray
+    stray = rendering.shape.audio_attention * ~on_face
+    return (ENTROPY_WEIGHT * entropy + ATTENTION_WEIGHT * stray + thinness * rendering.shape.spread).mean()
 
 
 def best_trunk(weights: Weights) -> "Trunk":

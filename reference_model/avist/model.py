@@ -31,6 +31,9 @@ class Drive:
     lips: Array
     """(frames, 40): the previous frame's lip shape."""
 
+    def of(self, frames: slice) -> "Drive":
+        return Drive(*(np.ascontiguousarray(part[frames], np.float32) for part in vars(self).values()))
+
 
 def window_rows(rows: Array, bounds: Array) -> Array:
     """The 8 frames around each row. The first and last of its take (`bounds`) stand for those beyond."""
@@ -69,9 +72,9 @@ class Avist(nn.Module):
 
     def render(self, rays: Rays, controls: Tensor, codes: Tensor) -> Rendering:
         occupied, cutoff = self.occupancy.occupied, self.settings.cutoff
-        if isinstance(self.field, FusedField) and controls.shape[1] == 1 and not torch.is_grad_enabled():
+        if isinstance(self.field, FusedField) and not torch.is_grad_enabled():
             return self.field.trace(occupied, rays, controls, codes, cutoff)
-        return render_rays(self.field, self.backend.march, occupied, rays, controls, codes, cutoff)
+        return render_rays(self.field, occupied, rays, controls, codes, cutoff)
 
     @torch.no_grad()
     def picture(self, camera: Camera, pose: Array, drive: Drive, backdrop: Image) -> Image:

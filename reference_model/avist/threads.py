@@ -6,7 +6,6 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
-from importlib import import_module
 from typing import Any
 
 import torch
@@ -20,16 +19,19 @@ _threads = ContextVar("threads", default=1)
 _workers = cache(ThreadPoolExecutor)
 
 
-def on_threads(kernel: Callable[..., Any], *arguments: Any) -> list[Any]:
-    threads = _threads.get()
-    others = [_workers(threads).submit(kernel, *arguments, thread, threads) for thread in range(1, threads)]
+def thread_count() -> int:
+    return _threads.get()
+
+
+def on_threads(kernel: Callable[..., Any], *arguments: Any, most: int = MOST_THREADS) -> list[Any]:
+    threads = min(thread_count(), most)
+    others = [_workers(thread_count()).submit(kernel, *arguments, n, threads) for n in range(1, threads)]
     return [kernel(*arguments, 0, threads), *(other.result() for other in others)]
 
 
 @contextmanager
 def kernels_take_threads() -> Iterator[None]:
     """Hand torch's threads to the kernels. Between operations its own would spin on the cores they need."""
-    import_module("scipy.linalg")  # numba's matrix products come from SciPy's library
     token = _threads.set(min(torch.get_num_threads(), MOST_THREADS))
     try:
         with _torch_threads(1), threadpool_limits(1, "blas"):

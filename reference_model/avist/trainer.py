@@ -1,16 +1,21 @@
 """One step of training. What a step draws depends on the seed and its number alone, so a run can resume."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from reference_model.avist.backends import Backend
-from reference_model.avist.batches import Batch, Sampler
+from reference_model.avist.batches import Sampler
 from reference_model.avist.encoders import AUDIO_FEATURES
-from reference_model.avist.losses import PatchLoss, depth_loss, regularisers
+from reference_model.avist.fused import FusedField
+from reference_model.avist.fused_learner import FusedLearner
+from reference_model.avist.learner import Learner, Objective
+from reference_model.avist.losses import PatchLoss
 from reference_model.avist.model import Avist
 from reference_model.avist.occupancy import REFRESH_STEPS, shell_cells
-from reference_model.avist.volume import Rays, per_sample
 from reference_model.footage.cues import lip_shape
 from reference_model.footage.dataset import Dataset
 from reference_model.footage.speech import STEPS
@@ -34,20 +39,8 @@ class Trainer:
         grids = list(model.field.triplane.parameters())
         networks = [p for p in model.field.parameters() if not any(p is grid for grid in grids)]
         self.rates = [settings.grid_rate, settings.network_rate, settings.audio_rate, CODE_RATE, SCALE_RATE]
-        groups = [
-            grids,
-            [*networks, *model.lips.parameters()],
-            model.audio.parameters(),
-            [model.codes],
-            [model.depth_scale],
-        ]
-        self.optimiser = torch.optim.AdamW(
-            [{"params": group} for group in groups],
-            betas=(settings.momentum, 0.99),
-            eps=1e-12,
-            weight_decay=0,
-            fused=True,
-        )
+        groups = [grids, [*networks, *model.lips.parameters()], [*model.audio.parameters()]]
+        self.learner = _learner(model, [*groups, [model.codes], [model.depth_scale]], settings.momentum)
 
     def step(self, number: int) -> dict[str, float]:
         """The step's losses, unweighted, and their weighted `total`."""
@@ -56,44 +49,18 @@ class Trainer:
             self._refresh(number // REFRESH_STEPS, random)
         fine = number >= self.coarse_steps
         batch = self.sampler.fine(number % 2 == 0, random) if fine else self.sampler.coarse(random)
-        losses = self.losses(batch, fine, random)
-        for group, rate in zip(self.optimiser.param_groups, self.rates, strict=True):
-            group["lr"] = rate * self._rate_share(number)
-        settled = min(number / SETTLING_STEPS, 1)  # a surface must find its place before it hardens
-        losses["total"] = losses["total"] + settled * self.model.settings.thinness_weight * losses.pop(
-            "spread"
-        )
-        self.optimiser.zero_grad()
-        if losses["total"].requires_grad:
-            losses["total"].backward()
-        self.optimiser.step()
-        return {name: value.item() for name, value in losses.items()}
+        losses = self.learner.study_pixels(batch, self.objective(number))
+        self.learner.descend([rate * self._rate_share(number) for rate in self.rates], number)
+        return losses
 
-    def losses(self, batch: Batch, fine: bool, random: np.random.Generator) -> dict[str, Tensor]:
-        model, settings, tensor = self.model, self.model.settings, self.model.tensor
-        frames, rows = (
-            torch.from_numpy(index).to(model.codes.device) for index in (batch.frames, batch.rows)
-        )
-        rays = Rays(
-            tensor(batch.origins), tensor(batch.directions), frames, tensor(random.random(len(frames)))
-        )
-        rendering = model.render(rays, model.controls(batch.drive), model.codes.index_select(0, rows).T)
-        colours, real, labels = (
-            rendering.over(tensor(batch.backdrop)),
-            tensor(batch.colours),
-            tensor(batch.depths),
-        )
-        losses = {"colour": nn.functional.mse_loss(colours, real)}
-        assert rendering.shape
-        total = losses["colour"] + regularisers(rendering, labels != 0)
-        losses["spread"] = rendering.shape.spread.mean()
-        if settings.depth and not fine:
-            losses["depth"] = depth_loss(rendering, labels, model.depth_scale)
-            total = total + settings.depth_weight * losses["depth"]
-        if self.patch_loss and fine:
-            losses["lpips"] = self.patch_loss(colours, real, self.sampler.patch_side)
-            total = total + settings.lpips_weight * losses["lpips"]
-        return losses | {"total": total}
+    def objective(self, number: int) -> Objective:
+        settings = self.model.settings
+        settled = min(number / SETTLING_STEPS, 1)  # a surface must find its place before it hardens
+        thinness = settled * settings.thinness_weight
+        if number < self.coarse_steps:
+            return Objective(thinness, settings.depth_weight if settings.depth else None)
+        patch_loss = self.patch_loss and partial(self.patch_loss, side=self.sampler.patch_side)
+        return Objective(thinness, None, settings.lpips_weight, patch_loss)
 
     def _rate_share(self, number: int) -> float:
         if number < self.coarse_steps:
@@ -111,7 +78,7 @@ class Trainer:
 
         def density(points: Tensor) -> Tensor:
             frames = torch.from_numpy(random.integers(REFRESH_FRAMES, size=points.shape[1])).to(points.device)
-            return model.field.density(points, per_sample(controls, frames))
+            return model.field.density(points, controls, frames)
 
         model.occupancy.refresh(
             lambda points: torch.cat([*map(density, points.split(REFRESH_POINTS, 1))]), number, random
@@ -136,16 +103,17 @@ def learn_to_listen(model: Avist, sampler: Sampler, shapes: np.ndarray) -> None:
     steps, random = model.settings.listening_steps, np.random.default_rng([model.settings.seed])
     if not steps:
         return
-    targets = model.tensor((shapes - shapes.mean(0)) / max((shapes - shapes.mean(0)).std(), 1e-6))
-    head = nn.Linear(AUDIO_FEATURES, targets.shape[1]).to(targets.device)
-    optimiser = torch.optim.AdamW(
-        [*model.audio.parameters(), *head.parameters()], weight_decay=0.1, fused=True
-    )
+    targets = (shapes - shapes.mean(0)) / max((shapes - shapes.mean(0)).std(), 1e-6)
+    head = nn.Linear(AUDIO_FEATURES, targets.shape[1]).to(model.codes.device)
+    learner = _learner(model, [[*model.audio.parameters(), *head.parameters()]], momentum=0.9, decay=0.1)
     for step in range(steps):
-        optimiser.param_groups[0]["lr"] = 4e-3 * min((step + 1) / 20, 1 - step / steps)
         rows = random.integers(sampler.count, size=64)
-        drive = sampler.drive(rows, random)
-        heard = model.audio(model.tensor(drive.speech), model.tensor(drive.events))
-        optimiser.zero_grad()
-        nn.functional.mse_loss(head(heard), targets[rows]).backward()
-        optimiser.step()
+        learner.study_lips(sampler.drive(rows, random), head, targets[rows])
+        learner.descend([4e-3 * min((step + 1) / 20, 1 - step / steps)], step)
+
+
+def _learner(
+    model: Avist, groups: Sequence[Sequence[Tensor]], momentum: float, decay: float = 0.0
+) -> Learner:
+    kind = FusedLearner if isinstance(model.field, FusedField) else Learner
+    return kind(model, groups, momentum, decay)

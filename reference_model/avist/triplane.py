@@ -1,15 +1,11 @@
 """The tri-plane hash grid: a point of the unit cube becomes 36 features."""
 
-from typing import Any
-
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from reference_model.avist import kernels
-from reference_model.avist.kernels import ENTRIES, PRIME
-from reference_model.avist.threads import on_threads
-
+PRIME = 2_654_435_761
+ENTRIES = 2**14
 PLANES = ((0, 1), (1, 2), (0, 2))
 RESOLUTIONS = np.geomspace(64, 512, 12).round().astype(int).tolist()
 LEVELS = np.array([(*plane, resolution) for plane in PLANES for resolution in RESOLUTIONS])
@@ -39,28 +35,6 @@ class TorchTriPlane(nn.Module):
         near = entry(column, row).lerp(entry(column + 1, row), x - column)
         far = entry(column, row + 1).lerp(entry(column + 1, row + 1), x - column)
         return near.lerp(far, y - row)
-
-
-class NumbaTriPlane(TorchTriPlane):
-    def forward(self, points: Tensor) -> Tensor:
-        return _LookUp.apply(self.table, points.contiguous())
-
-
-class _LookUp(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, table: Tensor, points: Tensor) -> Tensor:
-        context.save_for_backward(points)
-        features = torch.empty(FEATURES, points.shape[1])
-        arrays = points.numpy(), table.detach().numpy(), LEVELS, features.numpy()
-        on_threads(kernels.look_up, *arrays)
-        return features
-
-    @staticmethod
-    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        table = torch.empty(FEATURES, ENTRIES)
-        arrays = context.saved_tensors[0].numpy(), gradient.contiguous().numpy(), LEVELS, table.numpy()
-        on_threads(kernels.scatter, *arrays)
-        return table, None
 
 
 class CudaTriPlane(nn.Module):

@@ -7,10 +7,12 @@ import torch
 from torch import Tensor
 
 from reference_model.avist.field import Field, harmonics
-from reference_model.avist.kernels import SAMPLES, STEP
-from reference_model.avist.marcher import NONE, Marcher
 from reference_model.footage.camera import BOX, CELLS
 
+STEP = 0.027
+SAMPLES = 16
+NONE = -1
+LEAST_OPACITY = 1e-3
 TRAINING_ROUNDS = (0, 2, 5, SAMPLES)
 RENDERING_ROUNDS = tuple(range(SAMPLES + 1))
 """The samples after which rays are asked whether to go on."""
@@ -44,7 +46,6 @@ class Rendering:
     colour: Tensor
     """(n, 3), already multiplied by the opacity."""
     opacity: Tensor
-    samples: int
     shape: Shape | None = None
     """Only where gradients are on."""
 
@@ -53,14 +54,14 @@ class Rendering:
 
 
 def render_rays(
-    field: Field, march: Marcher, occupied: Tensor, rays: Rays, controls: Tensor, codes: Tensor, cutoff: float
+    field: Field, occupied: Tensor, rays: Rays, controls: Tensor, codes: Tensor, cutoff: float
 ) -> Rendering:
     """`controls` and `codes` have one column for each frame."""
     training = torch.is_grad_enabled()
     first, starts, strides, steps = through_box(rays)
     found = march(starts * CELLS, strides * CELLS, steps, occupied)
-    views = views_of(rays, codes)
-    totals, light, count = first.new_zeros(6 if training else 3, len(first)), torch.ones_like(first), 0
+    views = torch.cat([harmonics(rays.directions.T.contiguous()), per_sample(codes, rays.frames)])
+    totals, light = first.new_zeros(6 if training else 3, len(first)), torch.ones_like(first)
     starts, strides, nearest = starts.T.contiguous(), strides.T.contiguous(), found[:, 0]
     live = (nearest != NONE).nonzero()[:, 0]
     for begin, end in pairwise(TRAINING_ROUNDS if training else RENDERING_ROUNDS):
@@ -82,17 +83,22 @@ def render_rays(
         totals = totals.scatter_add(1, ray.expand_as(sums), sums)
         light = light.index_put((live,), passing[-1])
         live = live[(passing[-1] > cutoff) & (found[live, min(end, SAMPLES - 1)] != NONE)]
-        count += len(ray)
     opacity = 1 - light
     if not training:
-        return Rendering(totals.T, opacity, count)
+        return Rendering(totals.T, opacity)
     beyond, squares, attention = totals[3:]
-    depth = first + nearest * STEP + beyond / opacity.clamp(min=1e-3)
-    return Rendering(totals[:3].T, opacity, count, Shape(depth, opacity * squares - beyond**2, attention))
+    depth = first + nearest * STEP + beyond / opacity.clamp(min=LEAST_OPACITY)
+    return Rendering(totals[:3].T, opacity, Shape(depth, opacity * squares - beyond**2, attention))
 
 
-def views_of(rays: Rays, codes: Tensor) -> Tensor:
-    return torch.cat([harmonics(rays.directions.T.contiguous()), per_sample(codes, rays.frames)])
+def march(starts: Tensor, strides: Tensor, steps: Tensor, occupied: Tensor) -> Tensor:
+    """(rays, 16): the first steps that land in occupied cells [z, x, y], then `NONE`. All is in cells."""
+    every = torch.arange(max(int(steps.max()), SAMPLES), device=starts.device)
+    cells = (starts[:, None] + every[:, None] * strides[:, None]).long()
+    inside = ((cells >= 0) & (cells < len(occupied))).all(-1) & (every < steps[:, None])
+    x, y, z = cells.clamp(0, len(occupied) - 1).unbind(-1)
+    first = torch.where(inside & occupied[z, x, y], every, len(every)).topk(SAMPLES, largest=False).values
+    return first.masked_fill(first == len(every), NONE)
 
 
 def per_sample(columns: Tensor, index: Tensor) -> Tensor:

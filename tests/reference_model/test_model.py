@@ -10,6 +10,7 @@ import torch
 from reference_model.avist import animation, checkpoint
 from reference_model.avist.backends import BACKENDS
 from reference_model.avist.batches import Sampler
+from reference_model.avist.learner import Objective
 from reference_model.avist.losses import PatchLoss, best_trunk
 from reference_model.avist.trainer import Trainer, new_model
 from reference_model.footage.masks import HEAD
@@ -119,21 +120,17 @@ def test_a_switch_decides_whether_its_cue_counts(switch, cue, on, prepared, brie
     assert torch.equal(trainer.model.controls(drive), trainer.model.controls(other)) != on
 
 
-def test_the_depth_loss_alone_moves_the_density_towards_the_labels(prepared, brief):
+def test_the_depth_loss_moves_the_density_towards_the_labels(prepared, brief):
     def surface(bias):
         trainer = trainer_of(prepared, brief.changed(shell=0.15, rays=256), np.full((96, 96), bias))
         field, random = trainer.model.field, np.random.default_rng(0)
-        optimiser = torch.optim.Adam(field.parameters(), 1e-2)
-        for _ in range(40):
-            optimiser.zero_grad()
-            trainer.losses(trainer.sampler.coarse(random), False, random)["depth"].backward()
-            optimiser.step()
-        assert not field.colour.weights[1].grad.any()
+        for number in range(40):
+            trainer.learner.study_pixels(trainer.sampler.coarse(random), Objective(0, depth=1000))
+            trainer.learner.descend([1e-2, 1e-2, 0, 0, 0], number)
         depths = torch.linspace(-0.45, -0.05, 60)
         points = torch.stack([torch.full((60,), 0.58), depths + 0.5, torch.full((60,), 0.44)])
-        density = field.density(
-            points, trainer.model.controls(trainer.sampler.drive(np.array([9]), random)).expand(-1, 60)
-        )
+        controls = trainer.model.controls(trainer.sampler.drive(np.array([9]), random))
+        density = field.density(points, controls, torch.zeros(60, dtype=torch.long))
         return torch.exp(-(density * 0.4 / 60).cumsum(0)).sum().item() * 0.4 / 60
 
     assert surface(0.08) > surface(-0.08) + 0.04
