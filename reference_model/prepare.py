@@ -34,7 +34,6 @@ from reference_model.footage.recordings import (
 from reference_model.footage.speech import (
     FPS,
     FRAME_SAMPLES,
-    SPEECH_PACKAGES,
     Listener,
     default_runtime,
     read_speech_file,
@@ -86,8 +85,7 @@ def prepare(
 ) -> Dataset:
     """Prepare a video, or a folder of takes of one speaker. On success it replaces earlier data."""
     options, runtime = options or Preparation(), runtime or default_runtime()
-    if not options.speech:
-        require(*SPEECH_PACKAGES)
+    require("torch")
     videos = find_videos(Path(source))
     if len(videos) > 1 and (file := options.blinks or options.speech):
         raise InputError(f"{file} describes one video, but {source} holds {len(videos)}. Pass that video.")

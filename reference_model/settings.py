@@ -36,6 +36,10 @@ class Settings(Typed):
     """The share of scattered rays that aim at the lip square."""
     listening_steps: int = Field(default=0, ge=0)
     """Steps in which the audio encoder alone learns to predict the lip landmarks, before all else."""
+    listening_noise: float = Field(default=0.0, ge=0)
+    """Added to the speech features in those steps, in their standard deviations."""
+    listening_decay: float = Field(default=0.1, ge=0)
+    """The weight decay in those steps. Like the noise, it keeps the encoder from learning takes by heart."""
 
     grid_rate: float = Field(default=1e-2, gt=0)
     network_rate: float = Field(default=1e-3, gt=0)

@@ -2,4 +2,4 @@
 
 from reference_model.footage.extra import require
 
-require("torch")
+require("torch", "threadpoolctl")

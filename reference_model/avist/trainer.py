@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from reference_model.avist.backends import Backend
 from reference_model.avist.batches import Sampler
-from reference_model.avist.encoders import AUDIO_FEATURES
+from reference_model.avist.encoders import AUDIO_FEATURES, WINDOW
 from reference_model.avist.fused import FusedField
 from reference_model.avist.fused_learner import FusedLearner
 from reference_model.avist.learner import Learner, Objective
@@ -18,7 +18,7 @@ from reference_model.avist.model import Avist
 from reference_model.avist.occupancy import REFRESH_STEPS, shell_cells
 from reference_model.footage.cues import lip_shape
 from reference_model.footage.dataset import Dataset
-from reference_model.footage.speech import STEPS
+from reference_model.footage.speech import CHARACTERS, STEPS
 from reference_model.settings import Settings
 
 FINE_RATES = (0.09, 0.05)
@@ -27,6 +27,7 @@ CODE_RATE = 1e-4
 SCALE_RATE = 2e-6
 """The labels share the scene's unit. A scale that moved faster would excuse a surface in the wrong place."""
 SETTLING_STEPS = 100
+LISTENING_FRAMES = 64
 REFRESH_FRAMES = 32
 REFRESH_POINTS = 16_384
 
@@ -100,15 +101,24 @@ def new_model(data: Dataset, sampler: Sampler, settings: Settings, backend: Back
 
 def learn_to_listen(model: Avist, sampler: Sampler, shapes: np.ndarray) -> None:
     """Teach the audio encoder to predict `shapes`, the lips. Pixels alone teach it far more slowly."""
-    steps, random = model.settings.listening_steps, np.random.default_rng([model.settings.seed])
+    settings = model.settings
+    steps, random = settings.listening_steps, np.random.default_rng([settings.seed])
     if not steps:
         return
     targets = (shapes - shapes.mean(0)) / max((shapes - shapes.mean(0)).std(), 1e-6)
     head = nn.Linear(AUDIO_FEATURES, targets.shape[1]).to(model.codes.device)
-    learner = _learner(model, [[*model.audio.parameters(), *head.parameters()]], momentum=0.9, decay=0.1)
+    learner = _learner(
+        model, [[*model.audio.parameters(), *head.parameters()]], 0.9, settings.listening_decay
+    )
+    spread = settings.listening_noise * model.audio.standardise.spread.item()
+    noises = spread * random.standard_normal((8 * LISTENING_FRAMES, WINDOW, STEPS, CHARACTERS), np.float32)
     for step in range(steps):
-        rows = random.integers(sampler.count, size=64)
-        learner.study_lips(sampler.drive(rows, random), head, targets[rows])
+        rows = random.integers(sampler.count, size=LISTENING_FRAMES)
+        drive, first = sampler.drive(rows, random), random.integers(7 * LISTENING_FRAMES)
+        drive.speech[:] += noises[
+            first : first + LISTENING_FRAMES
+        ]  # fresh noise would cost more than the step
+        learner.study_lips(drive, head, targets[rows])
         learner.descend([4e-3 * min((step + 1) / 20, 1 - step / steps)], step)
 
 

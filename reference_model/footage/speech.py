@@ -40,7 +40,6 @@ EVENT_GROUPS = {
 }
 """The first of YAMNet's classes in each group."""
 SILERO_HOP = 512
-SPEECH_PACKAGES = ("torch", "transformers")
 
 EventSource = Literal["yamnet", "silero-vad"]
 _silero_lock = threading.Lock()
@@ -81,7 +80,6 @@ class Listener:
         return in_parallel(one, sounds, self.runtime.threads, "Listening", progress)
 
     def speech(self, sound: Array) -> Array:
-        require(*SPEECH_PACKAGES)
         weights = self.runtime.weights.checksum("wav2vec2")
         logits = self._kept(weights, sound, lambda: wav2vec2.logits(self.runtime, sound))
         return frame_windows(np.delete(logits, [1, 2, 3], axis=1), len(sound) // FRAME_SAMPLES)

@@ -20,7 +20,7 @@ from tfgeval.experiments import clips
 from tfgeval.experiments.noise import Part
 from tfgeval.experiments.system import Corpus, Sounds, Split
 from tfgeval.experiments.timing import Call, timed_call, timing_of
-from tfgeval.files import digest_of, file_digest, write_text
+from tfgeval.files import digest_of, expanded, file_digest, write_text
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import RATE, read_sound
 from tfgeval.media.write import write_sound
@@ -69,10 +69,10 @@ class Outside:
     def __init__(self, file: Path) -> None:
         self._stated = stated = read_model(SystemFile, file)
         self.name = stated.name or file.stem
-        self._folder = (file.parent / Path(stated.folder).expanduser()).absolute()
+        self._folder = (file.parent / expanded(stated.folder)).absolute()
         if not self._folder.is_dir():
             raise InputError(f"{file}: the folder {self._folder} does not exist. Correct `folder`.")
-        program = Path(stated.command[0]).expanduser()
+        program = expanded(stated.command[0])
         local = "/" in stated.command[0] or len(program.parts) > 1
         if not (found := shutil.which(str(self._folder / program if local else program))):
             raise InputError(f"{file}: there is no program {stated.command[0]!r}. Give its path.")
