@@ -69,8 +69,8 @@ def train(
         trainer = Trainer(checkpoint.restore(card, tensors, backend, runtime.device), sampler)
         checkpoint.restore_moments(trainer.learner.named_moments(), tensors)
     else:
+        previews.clear(folder, restart)
         folder.mkdir(parents=True, exist_ok=True)
-        previews.clear(folder)
         with chosen.running():
             trainer = Trainer(new_model(data, sampler, settings, chosen, runtime.device), sampler)
     if trunk := card.lpips_trunk:

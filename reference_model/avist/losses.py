@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+import torch
 from torch import Tensor, nn
 
 from reference_model.avist.volume import Rendering
@@ -44,6 +45,7 @@ class PatchLoss(nn.Module):
     def __init__(self, trunk: "Trunk", weights: Weights) -> None:
         super().__init__()
         self.lpips = lpips.lpips_module(trunk, weights.path(lpips.WEIGHTS[trunk]))
+        self.lpips.to(memory_format=torch.channels_last)  # it saves a third of the time on a CPU
 
     def forward(self, rendered: Tensor, real: Tensor, side: int) -> Tensor:
         """LPIPS of the square that the first rays make."""

@@ -8,15 +8,20 @@ import PIL.Image
 from reference_model.avist.checkpoint import Card, Point
 from reference_model.avist.model import Avist, Drive, window_rows
 from reference_model.footage.dataset import Dataset
+from tfgeval.errors import InputError
 from tfgeval.files import replacing, write_text
 
 FRAMES = 6
 
 
-def clear(folder: Path) -> None:
-    """Remove the pictures of an earlier training."""
-    for path in (folder / "curves.png", *folder.glob("previews/step-*.png")):
-        path.unlink(missing_ok=True)
+def clear(folder: Path, replace: bool) -> None:
+    """Remove the curves and pictures of an earlier training. Unless `replace`, they are somebody else's."""
+    for path in filter(
+        Path.exists, (folder / "curves.csv", folder / "curves.png", *folder.glob("previews/step-*.png"))
+    ):
+        if not replace:
+            raise InputError(f"{path} belongs to no model there. Name another folder, or pass --restart.")
+        path.unlink()
 
 
 def validate(model: Avist, data: Dataset, folder: Path, step: int) -> float:

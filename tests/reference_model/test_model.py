@@ -229,6 +229,16 @@ def test_a_damaged_model_is_named(trained, cli, tmp_path):
     assert (status, "is damaged" in error) == (2, True)
 
 
+def test_a_training_never_replaces_other_peoples_curves(prepared, cli, tmp_path):
+    (tmp_path / "curves.csv").write_text("mine")
+    status, _, error = cli("avist", "train", prepared.folder, "-o", tmp_path, "--preset", "tiny")
+    assert (status, "belongs to no model" in error, (tmp_path / "curves.csv").read_text()) == (
+        2,
+        True,
+        "mine",
+    )
+
+
 def test_a_run_never_replaces_the_prepared_data(trained, prepared, cli):
     status, _, error = cli("avist", "render", trained, "-o", prepared.folder)
     assert (status, "holds other files" in error) == (2, True)
