@@ -122,6 +122,13 @@ def test_a_dry_run_starts_and_writes_nothing(bench, cli):
     assert "snr=0 seed=0" in out
 
 
+def test_other_peoples_tables_are_kept(bench, cli):
+    (bench.output / "small").mkdir(parents=True)
+    (bench.output / "small/table.tex").write_text("mine")
+    status, _, err = cli(*bench.arguments())
+    assert (status, "so it is kept" in err, bench.calls, bench.written("table.tex")) == (2, True, [], "mine")
+
+
 def test_silence_is_refused_before_any_cell(bench, cli):
     write_sound(bench.folder / "hush.wav", np.zeros(16000))
     status, _, err = cli(*bench.arguments("--noise", bench.folder / "hush.wav"))
@@ -142,7 +149,7 @@ def test_silence_is_refused_before_any_cell(bench, cli):
         ("[[grid]]\ndepth = [true]", "Run noise-mixing on it"),
         ("seeds = [1, 1]\n[[grid]]\nsnr = [0]", "twice"),
         ('name = "../up"\n[[grid]]\nsnr = [0]', "name"),
-        ("[[grid]]\n" + "".join(f"a{n} = [1, 2]\n" for n in range(40)), "over 1000 cells"),
+        ("[[grid]]\n" + "".join(f"a{n} = [1, 2]\n" for n in range(40)), "over 10000 cells"),
     ],
 )
 def test_a_wrong_protocol_is_refused(bench, cli, text, message):

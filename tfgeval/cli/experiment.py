@@ -66,6 +66,7 @@ def run(
     """Run an experiment, or go on with it, and write its tables and figure."""
     from tfgeval.experiments.protocol import load_experiment
     from tfgeval.experiments.sweep import Sweep
+    from tfgeval.experiments.tables import check_folder
     from tfgeval.networks.weights import parse_overrides
 
     if time_limit is not None and not 0 < time_limit <= LONGEST_LIMIT:
@@ -76,6 +77,8 @@ def run(
         name, schedule=schedule, test_seconds=test_seconds, held_out_seconds=test_seconds
     )
     overrides = parse_overrides(weights or [])
+    if not dry_run and not output.is_file():
+        check_folder(output / experiment.name)
     sweep = Sweep(
         experiment, data, output, system=system, noise=noise, weights=overrides, device=device, dry=dry_run
     )

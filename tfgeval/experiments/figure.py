@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tfgeval.experiments.findings import Findings, Variant
+from tfgeval.experiments.findings import Change, Findings, Variant
 from tfgeval.files import replacing
 from tfgeval.results.tables.layout import heading
 
@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLUMNS = 4
-CAPTION = "Dashes: the baseline. Bars: 95% interval of the change from it, paired by clip."
-BAND = " Grey: where another seed would fall 95 times in 100."
+CAPTION = "Dashes: the baseline. Bars: 95% interval of the change from it, the wider of clips' and seeds'."
 _NOISE_AXES = ("snr", "noise_in")
 
 
@@ -35,7 +34,7 @@ def draw(findings: Findings, path: Path) -> None:
             findings, figure
         )
         figure.suptitle(f"{findings.sweep.experiment.name} on {findings.sweep.system.name}", weight="bold")
-        figure.supxlabel(CAPTION + BAND * bool(findings.deviations), size=9)
+        figure.supxlabel(CAPTION, size=9)
         figure.savefig(scratch, dpi=110, metadata={"Software": None})
 
 
@@ -47,7 +46,7 @@ def _dots(findings: Findings, figure: "Figure") -> None:
     for panel, (name, about) in zip(panels, findings.metrics.items(), strict=False):
         values, errors = _points(rows, name)
         panel.errorbar(values, range(len(rows)), xerr=errors, fmt="o", markersize=4)
-        _baseline(findings, name, panel.axvline, panel.axvspan)
+        _baseline(findings, name, panel.axvline)
         panel.set_title(heading(name, about))
         panel.locator_params("x", nbins=4)
     panels[0].set_yticks(range(len(rows)), [_label(row) for row in rows])
@@ -84,22 +83,24 @@ def _lines(findings: Findings, panel: "Axes", rows: Sequence[Variant], metric: s
         places = [ratios.index(row.levels["snr"]) + aside for row in line]  # type: ignore[arg-type]
         values, errors = _points(line, metric)
         panel.errorbar(places, values, errors, marker="os^v"[index % 4], markersize=3.5, lw=1, label=label)
-    _baseline(findings, metric, panel.axhline, panel.axhspan)
+    _baseline(findings, metric, panel.axhline)
     panel.set_xticks(range(len(ratios)), ["clean" if snr is None else f"{snr:g}" for snr in ratios])
 
 
 def _points(rows: Sequence[Variant], metric: str) -> tuple[list[float], list[float]]:
     found = [row.values[metric].value if metric in row.values else None for row in rows]
-    spans = [row.changes[metric].difference.interval if metric in row.changes else None for row in rows]
-    return [math.nan if v is None else v for v in found], [(s[1] - s[0]) / 2 if s else 0 for s in spans]
+    errors = [_error(row.changes[metric]) if metric in row.changes else 0 for row in rows]
+    return [math.nan if value is None else value for value in found], errors
 
 
-def _baseline(findings: Findings, metric: str, line: Any, band: Any) -> None:
+def _error(change: Change) -> float:
+    low, high = change.difference.interval or (0, 0)
+    return max((high - low) / 2, change.margin or 0)
+
+
+def _baseline(findings: Findings, metric: str, line: Any) -> None:
     if (found := findings.rows[0].values.get(metric)) and found.value is not None:
         line(found.value, color="0.4", linewidth=0.8, linestyle="--", zorder=1)
-        margins = (row.changes[metric].margin for row in findings.rows if metric in row.changes)
-        if margin := next(margins, None):
-            band(found.value - margin, found.value + margin, color="0.9", zorder=0)
 
 
 def _label(row: Variant, without: Sequence[str] = ()) -> str:

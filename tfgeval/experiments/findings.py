@@ -2,9 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import stdev
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean, stdev
 
 import numpy as np
 
@@ -13,33 +13,52 @@ from tfgeval.experiments.protocol import Level
 from tfgeval.experiments.sweep import Sweep, Trial
 from tfgeval.results.model import MetricResult
 from tfgeval.stats.differences import Difference, between
-from tfgeval.stats.intervals import estimate_of
+from tfgeval.stats.intervals import Spread, estimate_of
 from tfgeval.stats.sample import Sample
 from tfgeval.stats.series import Estimate
-from tfgeval.stats.student import critical
+from tfgeval.stats.student import LEVEL, holm_factors
 
-WITHIN_SEEDS, WITHIN_CLIPS, TOO_FEW = "within seeds", "within clips", "too few data"
+WITHIN_SEEDS, WITHIN_CLIPS, UNCONFIRMED = "within seeds", "within clips", "unconfirmed"
+TOO_FEW = "too few data"
+
+Pairs = Sequence[tuple[Trial, Trial]]
+"""Cells before and after a change. The two of a pair have the same seed."""
 
 
 @dataclass(frozen=True)
 class Change:
     difference: Difference
-    margin: float | None
-    """Seeds alone give a smaller difference 95 times in 100. None with a single seed."""
+    """Its spread is that between clips."""
+    seeds: Spread | None
+    """The spread of the differences between seeds. None with a single seed."""
     trained: bool
+    factor: float = 1.0
+    """Holm's correction for the other tests of its table."""
+
+    @property
+    def margin(self) -> float | None:
+        """Seeds alone give a smaller difference 95 times in 100."""
+        return self.seeds.around(0)[1] if self.seeds else None
+
+    @property
+    def chance(self) -> float | None:
+        """The larger of the two p-values, times `factor`."""
+        by_clips = self.difference.chance
+        if by_clips is None or (self.trained and not self.seeds):
+            return None
+        by_seeds = self.seeds.chance(self.difference.tested) if self.seeds else 0
+        return min(self.factor * max(by_clips, by_seeds), 1)
 
     @property
     def verdict(self) -> str:
         found = self.difference
-        if self.margin is not None and abs(found.change) <= self.margin:
+        if self.margin is not None and abs(found.tested) <= self.margin:
             return WITHIN_SEEDS
         if found.interval and found.interval[0] <= 0 <= found.interval[1]:
             return WITHIN_CLIPS
-        if found.interval is None or (self.trained and self.margin is None):
+        if self.chance is None:
             return TOO_FEW
-        if found.loss is None:
-            return "higher" if found.change > 0 else "lower"
-        return "worse" if found.loss > 0 else "better"
+        return UNCONFIRMED if self.chance >= LEVEL else found.verdict(self.chance)
 
 
 @dataclass(frozen=True)
@@ -95,55 +114,56 @@ def findings_of(sweep: Sweep, trials: Sequence[Trial]) -> Findings:
         for name in sweep.metrics
         if (about := next((result.metrics[name] for result in results if result.rows.get(name)), None))
     }
-    judge = _Judge(metrics, ordered[0], bool(sweep.cells[0].settings))
+    baseline, trained = ordered[0], bool(sweep.cells[0].settings)
+    changes = _corrected([_changes(metrics, _by_seed(baseline, group), trained) for group in ordered[1:]])
     rows = [
-        Variant(
-            group[0].cell.levels,
-            group,
-            judge.values(group),
-            {} if group is ordered[0] else judge.changes(ordered[0], group),
-        )
-        for group in ordered
+        Variant(group[0].cell.levels, group, _values(metrics, group), found)
+        for group, found in zip(ordered, [{}, *changes], strict=True)
     ]
+    switched = [
+        (axis, *item) for axis in sweep.experiment.effects for item in _switched(groups, axis).items()
+    ]
+    changes = _corrected([_changes(metrics, pairs, trained) for *_, pairs in switched])
     effects = [
-        Effect(axis, part, len(on), judge.changes(off, on))
-        for axis in sweep.experiment.effects
-        for part, (off, on) in _pairs([group[0] for group in ordered], axis).items()
+        Effect(axis, part, len({str(on.cell.levels) for _, on in pairs}), found)
+        for (axis, part, pairs), found in zip(switched, changes, strict=True)
     ]
-    return Findings(sweep, metrics, rows, judge.deviations, effects)
+    means = {name: [sample.mean for sample in _samples(baseline, name)] for name in metrics}
+    deviations = {name: stdev(values) for name, values in means.items() if len(values) > 1}
+    return Findings(sweep, metrics, rows, deviations, effects)
 
 
-class _Judge:
-    def __init__(self, metrics: dict[str, MetricResult], baseline: Sequence[Trial], trained: bool) -> None:
-        self._metrics, self._trained = metrics, trained
-        self._seeds = {name: [sample.mean for sample in _samples(baseline, name)] for name in metrics}
-        self.deviations = {name: stdev(means) for name, means in self._seeds.items() if len(means) > 1}
+def _values(metrics: dict[str, MetricResult], group: Sequence[Trial]) -> dict[str, Estimate]:
+    return {
+        name: estimate_of(_averaged(samples), about.bounds)
+        for name, about in metrics.items()
+        if (samples := _samples(group, name))
+    }
 
-    def values(self, group: Sequence[Trial]) -> dict[str, Estimate]:
-        return {
-            name: estimate_of(_averaged(samples), about.bounds)
-            for name, about in self._metrics.items()
-            if (samples := _samples(group, name))
-        }
 
-    def changes(self, before: Sequence[Trial], after: Sequence[Trial]) -> dict[str, Change]:
-        """On the clips that have a value in every cell."""
-        changes = {}
-        for name, about in self._metrics.items():
-            sides = [_samples(side, name) for side in (before, after)]
-            if all(sides) and (common := np.all([s.counts > 0 for side in sides for s in side], 0)).any():
-                first, second = (_averaged([s.where(common[s.clip]) for s in side]) for side in sides)
-                margin = self._margin(name, before, after)
-                changes[name] = Change(between(about, first, second), margin, self._trained)
-        return changes
+def _changes(metrics: dict[str, MetricResult], pairs: Pairs, trained: bool) -> dict[str, Change]:
+    """From the pairs that have a value on both sides, on the clips that have one in all of them."""
+    changes = {}
+    for name, about in metrics.items():
+        whole = [pair for pair in pairs if len(_samples(pair, name)) == 2]
+        sides = [_samples(side, name) for side in zip(*whole, strict=True)]
+        if whole and (common := np.all([s.counts > 0 for side in sides for s in side], 0)).any():
+            before, after = ([sample.where(common[sample.clip]) for sample in side] for side in sides)
+            gaps = [second.mean - first.mean for first, second in zip(before, after, strict=True)]
+            seeds = _between_seeds([first.cell.seed for first, _ in whole], gaps)
+            changes[name] = Change(between(about, _averaged(before), _averaged(after)), seeds, trained)
+    return changes
 
-    def _margin(self, metric: str, *sides: Sequence[Trial]) -> float | None:
-        """Student's t for a difference of two means, if every training scatters like the baseline's."""
-        if metric not in self.deviations:
-            return None
-        trainings = [len({o.places.keys.model for o in side if _samples([o], metric)}) for side in sides]
-        error = self.deviations[metric] * math.sqrt(sum(1 / count for count in trainings))
-        return critical(len(self._seeds[metric]) - 1) * error
+
+def _between_seeds(seeds: Sequence[int], gaps: Sequence[float]) -> Spread | None:
+    """A seed counts once, however many pairs it has: they may even share their models."""
+    means = [fmean(gap for at, gap in zip(seeds, gaps, strict=True) if at == seed) for seed in set(seeds)]
+    return Spread(stdev(means) / math.sqrt(len(means)), len(means) - 1) if len(means) > 1 else None
+
+
+def _corrected(table: Sequence[dict[str, Change]]) -> list[dict[str, Change]]:
+    factors = iter(holm_factors([change.chance for row in table for change in row.values()]))
+    return [{name: replace(change, factor=next(factors)) for name, change in row.items()} for row in table]
 
 
 def _samples(trials: Sequence[Trial], metric: str) -> list[Sample]:
@@ -157,13 +177,16 @@ def _averaged(samples: Sequence[Sample]) -> Sample:
     return Sample(samples[0].names, *map(np.concatenate, zip(*columns, strict=True)))
 
 
-def _pairs(trials: Sequence[Trial], axis: str) -> dict[Level | None, tuple[list[Trial], list[Trial]]]:
+def _by_seed(before: Sequence[Trial], after: Sequence[Trial]) -> Pairs:
+    scored = {trial.cell.seed: trial for trial in before if trial.result}
+    return [(scored[trial.cell.seed], trial) for trial in after if trial.result and trial.cell.seed in scored]
+
+
+def _switched(groups: Mapping[str, Sequence[Trial]], axis: str) -> dict[Level | None, Pairs]:
     """By where the noise is: the cells with the switch off, and their partners with it on."""
-    scored = {str(trial.cell.levels): trial for trial in trials if trial.result}
-    pairs: dict[Level | None, tuple[list[Trial], list[Trial]]] = {}
-    for on in scored.values():
-        if on.cell.levels.get(axis) is True and (off := scored.get(str(on.cell.levels | {axis: False}))):
-            offs, ons = pairs.setdefault(on.cell.levels.get("noise_in"), ([], []))
-            offs.append(off)
-            ons.append(on)
+    pairs: dict[Level | None, Pairs] = {}
+    for on in groups.values():
+        levels, part = on[0].cell.levels, on[0].cell.levels.get("noise_in")
+        if levels.get(axis) is True and (found := _by_seed(groups.get(str(levels | {axis: False}), []), on)):
+            pairs[part] = [*pairs.get(part, []), *found]
     return pairs

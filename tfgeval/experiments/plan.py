@@ -90,14 +90,12 @@ def level_text(level: Level) -> str:
 
 
 def cells_of(experiment: Experiment, system: System) -> list[Cell]:
-    """The baseline with each seed, then the other rows. A system that is not trained here has one seed."""
+    """Each row with each seed. A system that is not trained here has one seed."""
     rows = [dict(zip(t, levels, strict=True)) for t in experiment.grid for levels in product(*t.values())]
-    first = experiment.seeds[0]
     if isinstance(system, Trainable):
-        cells = [_cell(experiment, system, rows[0], seed) for seed in experiment.seeds]
-        cells += [_cell(experiment, system, row, first) for row in rows[1:]]
+        cells = [_cell(experiment, system, row, seed) for row in rows for seed in experiment.seeds]
     else:
-        cells = _test_noise_cells(experiment, system, rows, first)
+        cells = _test_noise_cells(experiment, system, rows, experiment.seeds[0])
     return list({(str(cell.levels), cell.seed): cell for cell in cells}.values())
 
 

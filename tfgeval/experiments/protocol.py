@@ -12,7 +12,7 @@ from tfgeval.experiments.noise import LARGEST_SNR
 from tfgeval.protocol import Protocol, load
 from tfgeval.tables import column_key
 
-MOST_CELLS = 1000
+MOST_CELLS = 10_000
 
 Level = bool | int | float | str
 Levels = Annotated[list[Level], Field(min_length=1)]
@@ -45,7 +45,7 @@ class Experiment(Protocol):
     test_seconds: float = Field(default=12, ge=0.4)
     """How much of the end of that is rendered and scored."""
     seeds: list[Annotated[int, Field(ge=0, lt=2**32)]] = Field(default=[0, 1, 2], min_length=1)
-    """The grid's first row, the baseline, takes all. The others take the first."""
+    """Every row of the grid is trained with each, so that rows can be compared seed by seed."""
     grid: list[dict[str, Levels]] = Field(min_length=1)
     """Each table gives every combination of its lists."""
     effects: list[str] = Field(default_factory=list)
@@ -53,7 +53,7 @@ class Experiment(Protocol):
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:
-        if sum(math.prod(map(len, table.values())) for table in self.grid) + len(self.seeds) > MOST_CELLS:
+        if sum(math.prod(map(len, table.values())) for table in self.grid) * len(self.seeds) > MOST_CELLS:
             raise ValueError(f"the grid has over {MOST_CELLS} cells. Split it into several protocols")
         if len(set(self.seeds)) < len(self.seeds):
             raise ValueError("a seed is given twice. Remove one")

@@ -5,11 +5,13 @@ from collections.abc import Mapping, Sequence
 from importlib.util import find_spec
 from pathlib import Path
 
-from tfgeval.experiments.findings import WITHIN_CLIPS, WITHIN_SEEDS, Change, Findings
+from tfgeval.errors import InputError
+from tfgeval.experiments.findings import UNCONFIRMED, WITHIN_CLIPS, WITHIN_SEEDS, Change, Findings
 from tfgeval.experiments.protocol import Level
 from tfgeval.experiments.sweep import TIMINGS, Sweep
 from tfgeval.experiments.system import Trainable
 from tfgeval.files import write_text
+from tfgeval.outputs import require_writable
 from tfgeval.results.model import MetricResult
 from tfgeval.results.tables.formats import Cell, Format, Table, Value, number, render
 from tfgeval.results.tables.layout import heading
@@ -17,19 +19,30 @@ from tfgeval.stats.series import Estimate
 from tfgeval.wording import counted
 
 _WIDTHS = {"text": 3, "markdown": 4, "latex": 3}
-_CHANGE_COLUMNS = ("change", "change_low", "change_high", "seed_margin", "verdict")
+_CHANGE_COLUMNS = ("change", "change_low", "change_high", "seed_margin", "verdict", "p_corrected")
 _VERDICTS = (
-    f"Intervals are paired by clip. '{WITHIN_SEEDS}': no larger than what seeds alone give 95 times in 100. "
-    f"'{WITHIN_CLIPS}': the interval holds 0. Other verdicts pass both tests, each at 5% and uncorrected."
+    f"Changes are paired by seed, and their intervals by clip. '{WITHIN_SEEDS}': no larger than what seeds "
+    f"alone give 95 times in 100. '{WITHIN_CLIPS}': the interval holds 0. '{UNCONFIRMED}': it passes both "
+    "tests alone, but not after Holm's correction for all the changes under this heading."
 )
+_FILES = ("table.md", "table.tex", "table.csv", "effects.csv", "timing.csv", "figure.png", "command.txt")
+
+
+def check_folder(folder: Path) -> None:
+    """Refuse a folder in which the report would replace somebody's other files."""
+    command = folder / "command.txt"
+    if not (command.is_file() and command.read_bytes().startswith(b"tfgeval experiment run ")):
+        for path in filter(Path.exists, (folder / name for name in _FILES)):
+            raise InputError(f"{path} is not from an experiment, so it is kept. Name another output folder.")
+    require_writable(command)
 
 
 def write_report(findings: Findings, folder: Path, command: Sequence[str]) -> None:
     from tfgeval.experiments.figure import draw
 
+    write_text(folder / "command.txt", shlex.join(command) + "\n")
     write_text(folder / "table.md", render(tables_of(findings, "markdown"), "markdown"))
     write_text(folder / "table.tex", render(tables_of(findings, "latex"), "latex"))
-    write_text(folder / "command.txt", shlex.join(command) + "\n")
     sheets = {"table": _long(findings), "effects": _long_effects(findings), "timing": _timing(findings)}
     for name, table in sheets.items():
         if table.rows:
@@ -153,11 +166,8 @@ def _notes(findings: Findings) -> list[str]:
     notes = [f"Protocol version {experiment.version}. {sweep.corpus.summary} Intervals: 95%, over {clips}."]
     if isinstance(sweep.system, Trainable):
         schedule = sweep.system.describe(sweep.cells[0].settings, sweep.weights)
-        seeds = ", ".join(str(trial.cell.seed) for trial in findings.rows[0].trials if trial.result)
         notes.append(f"Schedule {experiment.schedule}: {schedule}.")
-        notes.append(
-            f"Seeds: {seeds or 'none'} in the first row, averaged; {experiment.seeds[0]} in the others."
-        )
+        notes.append(f"Each row is the mean of the seeds {', '.join(map(str, experiment.seeds))}.")
     if "snr" in findings.rows[0].levels:
         noise = (
             counted(len(sweep.noises.recordings), "recording") if sweep.noises.recordings else "pink noise"
@@ -237,7 +247,8 @@ def _change_fields(change: Change | None) -> list[Value]:
     if change is None:
         return [None] * len(_CHANGE_COLUMNS)
     found = change.difference
-    return [*_rounded(found.change, *(found.interval or (None, None)), change.margin), change.verdict]
+    figures = _rounded(found.change, *(found.interval or (None, None)), change.margin)
+    return [*figures, change.verdict, *_rounded(change.chance)]
 
 
 def _rounded(*values: float | None) -> list[Value]:
