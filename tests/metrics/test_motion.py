@@ -96,6 +96,11 @@ def test_a_photo_has_no_dynamics(face):
         LipSpread(GENERATED).compute(None, from_mesh(TIME[:1], face[None]))
 
 
+def test_too_few_frames_a_second_hide_a_jerky_head_and_give_no_value(face):
+    with pytest.raises(Unmeasurable, match="10 frames a second"):
+        head_of(TIME[::5], acting(face)[::5])
+
+
 def test_a_cut_is_no_motion_and_a_violent_shake_is_no_cut(face):
     points = acting(face)
     whole = amounts_of(head_of(TIME, points))

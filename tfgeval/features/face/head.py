@@ -5,12 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfgeval.arrays import Array
-from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import Feature, Side
 from tfgeval.features.face.landmarks import BROWS, EYES, RIGID, eye_distance, openness
 from tfgeval.features.face.mesh import FaceMeshes, Mesh
 from tfgeval.features.face.pose import angles, cuts, mean_turn, turns, upright_face
-from tfgeval.features.face.stretches import SHORTEST_SECONDS
+from tfgeval.features.face.stretches import LONGEST_STEP, SHORTEST_SECONDS, too_brief
 from tfgeval.features.track import Track
 from tfgeval.networks.runtime import Runtime
 
@@ -48,6 +47,6 @@ def head_of(time: Array, points: Array) -> HeadMotion:
     columns = [angles(mean_turn(turned).T @ turned), place, brows.mean(axis=1) / unit, openness(points)]
     whole = Track.from_times(time, np.where(cuts(points)[:, None], np.nan, np.column_stack(columns)))
     whole = whole.by_run(lambda run: run if len(run) - 1 >= SHORTEST_SECONDS * whole.rate else run * np.nan)
-    if not whole.known.any():
-        raise Unmeasurable(f"no face shows for {SHORTEST_SECONDS:g} s on end")
+    if not whole.known.any() or whole.rate < 1 / LONGEST_STEP:
+        raise too_brief()
     return HeadMotion(*(Track(part, whole.rate) for part in np.hsplit(whole.values, [3, 5, 6])))

@@ -18,5 +18,9 @@ def stretches(time: Array, found: Array) -> list[Array]:
         part for part in np.split(frames, breaks) if len(part) and np.ptp(time[part]) >= SHORTEST_SECONDS
     ]
     if not parts:
-        raise Unmeasurable(f"no face shows for {SHORTEST_SECONDS:g} s on end, at 10 frames a second or more")
+        raise too_brief()
     return parts
+
+
+def too_brief() -> Unmeasurable:
+    return Unmeasurable(f"no face shows for {SHORTEST_SECONDS:g} s on end, at 10 frames a second or more")
