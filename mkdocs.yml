@@ -26,6 +26,7 @@ validation:
   anchors: warn
 nav:
   - Start: index.md
+  - Installing: install.md
   - Tutorial: tutorial.md
   - Score:
       - scoring.md

@@ -71,7 +71,7 @@ def _tried(name: str) -> Device:
         import torch
 
         ones = torch.ones(1, 1, 3, 3, device=name)
-        torch.nn.functional.conv2d(ones, ones).relu().item()
+        torch.nn.functional.conv2d(ones, ones).relu().cpu().numpy()
         return Device(name, torch.cuda.get_device_name(name))
     except Exception as error:  # a torch without CUDA raises AssertionError, a broken one OSError
         cause = str(error).strip().partition("\n")[0].rstrip(".")

@@ -79,7 +79,7 @@ class Batches:
                 try:
                     outputs += self._run(batch)
                     del left[: len(batch)]
-                except torch.OutOfMemoryError as error:
+                except torch.cuda.OutOfMemoryError as error:
                     if len(batch) == 1:
                         raise Unavailable(
                             "the GPU ran out of memory; free some, or use --device cpu"
