@@ -80,7 +80,15 @@ def run(
     if not dry_run and not output.is_file():
         check_folder(output / experiment.name)
     sweep = Sweep(
-        experiment, data, output, system=system, noise=noise, weights=overrides, device=device, dry=dry_run
+        experiment,
+        data,
+        output,
+        system=system,
+        noise=noise,
+        weights=overrides,
+        device=device,
+        dry=dry_run,
+        on_cluster=bool(scheduler),
     )
     if dry_run:
         _list_cells(sweep, jobs)

@@ -18,6 +18,7 @@ from tfgeval.experiments.protocol import Experiment
 from tfgeval.experiments.system import Split, Trainable
 from tfgeval.files import digest_of
 from tfgeval.metrics.catalogue import catalogue
+from tfgeval.networks.backends import check_device_name
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 from tfgeval.results.model import Result
@@ -53,6 +54,7 @@ class Sweep:
         weights: Mapping[str, Path] | None = None,
         device: str = "auto",
         dry: bool = False,
+        on_cluster: bool = False,
     ) -> None:
         self.experiment, self.output, self.device = experiment, Path(output).absolute(), device
         if not Path(data).exists():
@@ -71,7 +73,8 @@ class Sweep:
             held_out_seconds=max(experiment.held_out_seconds, experiment.test_seconds),
             test_seconds=experiment.test_seconds,
         )
-        runtime = Runtime(self.weights, device)
+        check_device_name(device)
+        runtime = Runtime(self.weights, "cpu" if on_cluster else device)  # a login node may have no GPU
         scratch = self.output / "cells" / "data"
         self.corpus = self.system.open(Path(data).absolute(), self.split, scratch, None if dry else runtime)
         self.metrics, self.unavailable = _measurable(experiment, self.weights)
