@@ -76,7 +76,8 @@ def gross_clips(
     unjudged = all(own is None for own in scatter) and (len(changes) > 1 or found.spread is None)
     jumps_agree = not found.about.additive and len(suspects) >= POOLED_SHARE * len(changes) > POOLED_SHARE
     if not (others := [clip.change for clip in changes[len(suspects) :]]):
-        return suspects if steady or (unjudged and not erratic) else []
+        sure = steady == suspects if erratic else steady or unjudged
+        return suspects if sure else []
     steady = suspects if jumps_agree else steady
     noise = float(np.sqrt(np.mean(np.square(others)))) or np.finfo(float).eps
     clear = [clip for clip in steady if tails(clip.loss / noise, len(others)) * len(changes) < level]
