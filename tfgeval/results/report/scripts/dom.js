@@ -51,6 +51,14 @@ function checkbox(key, checked, onChoice, ...label) {
 const reveal = (summary, ...text) =>
   html("details", { class: "reveal" }, html("summary", {}, summary), html("p", {}, text));
 
+// `entries` are pairs of a heading and a text.
+const remarkList = (entries) =>
+  html(
+    "ul",
+    { class: "remarks" },
+    entries.map(([head, text]) => html("li", {}, strong(`${head}: `), text)),
+  );
+
 function grouped(items, keyOf) {
   const groups = new Map();
   for (const item of items) {

@@ -19,13 +19,6 @@ function noticeScope(notices) {
   return [ownersText(notices.flatMap((notice) => notice.systems)), where].filter(Boolean).join(", ");
 }
 
-const remarkList = (entries) =>
-  html(
-    "ul",
-    { class: "remarks" },
-    entries.map(([head, text]) => html("li", {}, strong(`${head}: `), text)),
-  );
-
 function noticeFold({ code, notices, grave }) {
   const entries = () => notices.map((notice) => [noticeScope([notice]), notice.message]);
   const summary = [

@@ -2,7 +2,6 @@
 
 const REFERENCE = "reference";
 const MOST_ENLARGED = 1.15;
-const ABSENT_WIDTH = 288;
 
 const shownOwners = () => [REFERENCE, ...shownSystems().map((system) => String(system.index))];
 const ownerName = (owner) => (owner === REFERENCE ? data.referenceName : systems[owner].name);
@@ -21,7 +20,7 @@ function tile(owner, clip, lines) {
   const { excerpt } = player;
   const name =
     owner === REFERENCE ? html("span", { class: "system" }, data.referenceName) : named(systems[owner]);
-  if (!excerpt?.corners[owner]) {
+  if (!excerpt.corners[owner]) {
     const reason = clip.missing[owner];
     return (
       reason && {
@@ -53,11 +52,18 @@ function tile(owner, clip, lines) {
 
 const canSubtract = () => data.paired && Boolean(player.excerpt?.corners[REFERENCE]);
 
+// Where the page holds no video of a clip at all.
+function missingVideos(clip) {
+  const owners = shownOwners().filter((owner) => clip.missing[owner]);
+  const line = ([reason, own]) => [listing(own.map(ownerName)), reason];
+  return remarkList([...grouped(owners, (owner) => clip.missing[owner])].map(line));
+}
+
 // As many across as fit, in rows of about equal length.
 function tileRows(tiles) {
   const most = Math.max(2, Math.floor(pageWidth() / (isWide() ? 190 : 112)));
   const across = Math.ceil(tiles.length / Math.ceil(tiles.length / most));
-  const widest = MOST_ENLARGED * (player.excerpt?.size[0] ?? ABSENT_WIDTH);
+  const widest = MOST_ENLARGED * player.excerpt.size[0];
   const style = `grid-template-columns: repeat(${across}, minmax(0, ${widest}px))`;
   return (
     tiles.length > 0 &&

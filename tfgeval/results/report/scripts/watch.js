@@ -38,7 +38,7 @@ function watchSection() {
   if (player.heard !== heardOwner(player.excerpt))
     cue(player.excerpt, heardOwner(player.excerpt), player.time);
   setSpeed(Number(state.speed));
-  const tiles = shownOwners()
+  const tiles = (player.excerpt ? shownOwners() : [])
     .map((owner) => tile(owner, clip, lines))
     .filter(Boolean);
   const bar = player.excerpt && transport();
@@ -54,7 +54,7 @@ function watchSection() {
       "div",
       { id: "stage" },
       clipDropdown("clip"),
-      tileRows(tiles),
+      player.excerpt ? tileRows(tiles) : missingVideos(clip),
       note(videoNote(clip)),
       bar?.element,
       hasAxis && timeline(metric, clip, lines),
