@@ -348,7 +348,9 @@ def test_500_clips_whose_videos_are_missing(read, tmp_path):
 
 def test_one_system_and_no_value_at_all(read, tmp_path):
     run = made_up.systems()[0]
-    assert finding(read(written(tmp_path, [run])), "Lip sync").startswith("Sync score is 60")
+    page = read(written(tmp_path, [run], metrics=["sync_score", "jitter"]))
+    assert finding(page, "Lip sync") == "Sync score is 60. Its weakest part is “Fit”, with 65."
+    assert finding(page, "Motion").startswith("jitter (lower is better) is 1.")
     run.metrics, run.rows = {"psnr": MetricResult(value=None, reason="the framing differs")}, {}
     assert "The framing differs." in read(written(tmp_path, [run])).inner_text("#notices")
 

@@ -21,9 +21,18 @@ function judgedText(metric, system) {
     : withUnit(score.value, metric);
 }
 
+// The three scores have their cards to explain them.
+function howToRead(metric) {
+  const real = metric.reference === null ? "" : `; the real video has ${withUnit(metric.reference, metric)}`;
+  return !metric.isScore && ` (${metric.better.replace(/^\W+/, "")}${real})`;
+}
+
 function leadSentence(metric) {
   const { ranked, leader } = standing(metric);
-  const link = metricLink(metric, systems.length > 1 ? "differences" : "watch", "finding");
+  const link = [
+    metricLink(metric, systems.length > 1 ? "differences" : "watch", "finding"),
+    howToRead(metric),
+  ];
   if (ranked.length < 2) return valuesSentence(metric, link);
   if (!leader) return [strong("No clear leader"), " on ", link, ". ", whyNoLeader(metric)];
   const lead = `The lead over ${withValue(metric, ranked[1])} is real.`;
@@ -47,12 +56,21 @@ function whyNoLeader(metric) {
   return `${ranked[0].name} comes first with ${best}, but its lead over ${rivals} ${doubt}.${ahead}`;
 }
 
+// A lone system has no rival to be set against. What costs it most is the next best finding.
+function weakestPart(metric) {
+  const parts = metric.isScore && shownSystems().length === 1 && partsOf(metric, shownSystems()[0])?.rows;
+  const [weakest] = (parts || [])
+    .filter(([, value]) => typeof value === "number")
+    .sort((a, b) => a[1] - b[1]);
+  return weakest?.[1] < 100 && ` Its weakest part is “${weakest[0]}”, with ${number(weakest[1], 0)}.`;
+}
+
 function valuesSentence(metric, link) {
+  const owner = (system) => (systems.length > 1 ? ` for ${system.name}` : "");
   const values = measuredOn(metric).map(
-    (system) => `${withUnit(valueOf(metric, system), metric)} for ${system.name}`,
+    (system) => withUnit(valueOf(metric, system), metric) + owner(system),
   );
-  const real = metric.reference !== null && ` The real video has ${withUnit(metric.reference, metric)}.`;
-  return [link, ` is ${listing(values)} (${metric.better.replace(/^\W+/, "")}).`, real];
+  return [link, ` is ${listing(values)}.`, weakestPart(metric)];
 }
 
 function unrankedSentences(metric) {
