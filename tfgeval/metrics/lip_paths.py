@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from tfgeval.arrays import Array
-from tfgeval.features.lips.tokens import LaggedPath
+from tfgeval.features.lips.tokens import NO_WORDS, LaggedPath
 from tfgeval.features.speech.phones import nearest
 from tfgeval.features.track import Track
 from tfgeval.figures import Line, Plot
@@ -29,7 +29,8 @@ _EXAMPLES = {
 _AVERAGE_CAPTION = (
     "A token is a vowel, a consonant and a vowel, as in “aba”. The dots are the middles of the three sounds. "
     "Lips that went straight from each pose to the next would follow the dashed line. The nearer a path lies "
-    "to it, the flatter the motion. In brackets: the path's length over the straight route's."
+    "to it, the flatter the motion. In brackets: the path's length over the straight route's. "
+    "Heights are stretched."
 )
 
 
@@ -99,9 +100,11 @@ def _token_plot(name: str, clip: TokenRatios, token: int, paths: Array, ratios: 
     title = f"A typical token: {name} at {clip.time[token]:.2f} s"
     caption = (
         f"The consonant {consonant} between the vowels {first} and {second}. "
-        "The gap between its two paths is near the average gap."
+        f"Its gap of {ratios[0] - ratios[1]:.3f} is among the nearest to the average."
     )
-    return _plot(title, caption, paths, ratios, labels)
+    if clip.tokens.scope[token] == NO_WORDS:
+        caption += " Without a transcript, the names of the sounds may be guesses."
+    return _plot(title, caption, paths, ratios, labels).model_copy(update={"equal_axes": True})
 
 
 def _plot(title: str, caption: str, paths: Array, ratios: Array, sounds: tuple[str, ...]) -> Plot:

@@ -92,6 +92,17 @@ def test_a_photo_stays_and_a_video_that_ends_goes_black(tmp_path):
     assert next(library.generated("a").pictures(60, 25)) is None
 
 
+def test_meshes_have_a_report_and_no_video(tmp_path):
+    for side in ("generated", "reference"):
+        (tmp_path / side).mkdir()
+        np.save(tmp_path / side / "a.npy", np.random.default_rng(len(side)).normal(size=(30, 3, 3)))
+    (tmp_path / "lips.txt").write_text("0, 1")
+    found = tfgeval.score(tmp_path, metrics="lve", lip_vertices=tmp_path / "lips.txt", fps=30)
+    (clip,) = data_of(report([found]))["clips"]
+    assert (clip["excerpts"], clip["seconds"]) == ([], pytest.approx(1))
+    assert clip["missing"]["0"].endswith("a.npy holds no picture.")
+
+
 def test_the_zoom_holds_the_mouth(need, face_box):
     need("face_detector", "face_detector_near")
     picture = next(Clip(DEMO / "reference" / "boats.mp4").frames()).pixels

@@ -87,14 +87,14 @@ class Library:
 
     def _found(self, media: Media) -> tuple[Clip, Path]:
         """The video, and the folder that its path starts from."""
+        if media.size is None:
+            raise Unreadable(f"{media.path} holds no picture.")
         places = {folder / media.path: folder for folder in (Path(), self.home, self.home / "..")}
         clips = [Clip(path) for path in places if path.is_file() or path.is_dir()]
         if not clips:
             raise Unreadable(f"{media.path} is not here. Run `report` where `score` ran.")
         if (clip := next((clip for clip in clips if clip.digest == media.digest), None)) is None:
             raise Unreadable(f"{media.path} is not what was scored. Score it again.")
-        if not clip.probe.width:
-            raise Unreadable(f"{media.path} holds no picture.")
         return clip, places[clip.path]
 
     def _sound(self, name: str, entry: ClipResult, clip: Clip, folder: Path) -> tuple[Path | None, float]:
@@ -113,8 +113,9 @@ class Library:
 
 def duration(entry: ClipResult) -> float:
     """Of the generated video, in seconds."""
-    media = entry.generated
-    return ((media and media.frames) or entry.frames) / ((media and media.rate) or DEFAULT_RATE)
+    if (media := entry.generated) is None:
+        return entry.frames / DEFAULT_RATE
+    return media.seconds or (media.frames or entry.frames) / (media.rate or DEFAULT_RATE)
 
 
 def _lasts(sound: Path, seconds: float) -> bool:

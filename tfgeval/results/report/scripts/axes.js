@@ -75,11 +75,14 @@ function axes({ width, height, xRange, yRange, xTitle, yTitle, equal = false }) 
   return { x, y, frame };
 }
 
-// One of the ranges widened, so that a unit is as long across as it is up.
+// One of the ranges widened, so that a unit is as long across as it is up. Spare height goes mostly on top.
 function equalRanges([left, right], [bottom, top], shape) {
   const across = Math.max(right - left, (top - bottom) * shape);
-  const around = (low, high, length) => [(low + high - length) / 2, (low + high + length) / 2];
-  return [around(left, right, across), around(bottom, top, across / shape)];
+  const floor = bottom - 0.08 * (across / shape - (top - bottom));
+  return [
+    [(left + right - across) / 2, (left + right + across) / 2],
+    [floor, floor + across / shape],
+  ];
 }
 
 // `breaks(index)` says that the line does not lead to that point.

@@ -4,6 +4,7 @@
 // Rows with lower keys come first, and rows without a key last. Grids of one `id` share their order.
 
 const ROW_HEAD_SHARE = 0.26;
+const NARROWEST_ROW_HEAD = 96;
 const WIDEST_ROW_HEAD = 200;
 const MOST_STRETCH = 2;
 const LETTER_WIDTH = 7;
@@ -27,7 +28,7 @@ function grid({
     name: "",
     head: corner,
     key: (row) => row.name,
-    width: Math.min(width * ROW_HEAD_SHARE, WIDEST_ROW_HEAD),
+    width: Math.min(Math.max(width * ROW_HEAD_SHARE, NARROWEST_ROW_HEAD), WIDEST_ROW_HEAD),
   };
   const sortColumn = [names, ...sortable].find((column) => column.name === sort.column);
   const shown = sortedRows(rows, sortColumn, sort.reversed).slice(0, most);

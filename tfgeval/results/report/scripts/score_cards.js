@@ -2,7 +2,7 @@
 
 const CARD_WIDTH = 330;
 const CARD_GAP = 16;
-const PART_WIDTH = 54;
+const PART_WIDTH = 50;
 const UNMEASURED_PART = " A part is “none” where no clip showed enough to measure it.";
 
 function scoreBar(metric, system) {
@@ -22,11 +22,11 @@ function scoreBar(metric, system) {
 // A score's first table has a row for each part: its name, its value and what it measures.
 const partsOf = (metric, system) => metric.figures[system.index].find((figure) => figure.kind === "table");
 
-function partsColumn(metric, system) {
+function partsColumn(metric, system, width) {
   const value = (part) => partsOf(metric, system)?.rows.find(([name]) => name === part.name)?.[1];
   const cell = (part) =>
     typeof value(part) === "number" ? number(value(part), 0) : html("span", { class: "quiet" }, "none");
-  return { name: String(system.index + 1), head: named(system), cell, width: PART_WIDTH };
+  return { name: String(system.index + 1), head: named(system), cell, width };
 }
 
 function partsTable(metric, width) {
@@ -36,7 +36,8 @@ function partsTable(metric, width) {
   const meanings = new Map(tables.flatMap((table) => table.rows.map(([part, , meaning]) => [part, meaning])));
   if (!meanings.size) return null;
   const rows = [...meanings.keys()].map((name) => ({ name }));
-  const columns = byStanding(metric).map((system) => partsColumn(metric, system));
+  const each = Math.max(PART_WIDTH, width / 2 / shownSystems().length);
+  const columns = byStanding(metric).map((system) => partsColumn(metric, system, each));
   const entry = ([part, meaning]) => [html("dt", {}, part), html("dd", {}, meaning && sentence(meaning))];
   const explained = () => [
     html("dl", { class: "parts" }, [...meanings].map(entry)),
