@@ -125,3 +125,17 @@ def inception_checkpoint(path, images):
     planes = torch.from_numpy(np.stack(images)).permute(0, 3, 1, 2) / 127.5 - 1
     calibrate(net, lambda: net(nn.functional.interpolate(planes, (299, 299), mode="bilinear")))
     return saved(net, path)
+
+
+def linear_onnx(path, side=112):
+    """A seeded stand-in with ArcFace's input and output; returns its matrix."""
+    import onnx
+
+    matrix = np.random.default_rng(1).standard_normal((3 * 14 * 14, 512)).astype(np.float32)
+    model = onnx.parser.parse_model(
+        f'<ir_version: 8, opset_import: ["": 17]> g (float[N, 3, {side}, {side}] x) => (float[N, 512] y) {{'
+        "p = AveragePool <kernel_shape = [8, 8], strides = [8, 8]> (x) f = Flatten(p) y = MatMul(f, w) }"
+    )
+    model.graph.initializer.append(onnx.numpy_helper.from_array(matrix, "w"))
+    onnx.save(model, path)
+    return matrix

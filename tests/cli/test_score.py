@@ -156,7 +156,9 @@ def test_the_shipped_protocols():
         "fvd",
         "lse_c",
         "lse_d",
+        *("brow_dynamics", "pose_error", "lmd_face", "expression_fid"),
     }
+    assert protocols["one-shot"].options.task == "one-shot"
     assert protocols["paper"].metrics[:7] == ["psnr", "lpips", "lmd", "fid", "ssim", "lse_c", "lse_d"]
     assert not protocols["paper"].fallbacks
     assert not any("identity" in protocol.metrics for protocol in protocols.values())

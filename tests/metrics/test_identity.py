@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import tfgeval
+from tests import seeded
 from tfgeval.errors import InputError, Unmeasurable
 from tfgeval.features.base import Frames, Timed
 from tfgeval.features.face.embedding import FIVE_POINTS, FaceEmbedding, aligned_face
@@ -43,20 +44,6 @@ def skimage_crop(image):
     return transform.warp(image, fit.inverse, output_shape=(112, 112), order=1, preserve_range=True)
 
 
-def linear_onnx(path, side=112):
-    """A seeded stand-in with ArcFace's input and output; returns its matrix."""
-    import onnx
-
-    matrix = np.random.default_rng(1).standard_normal((3 * 14 * 14, 512)).astype(np.float32)
-    model = onnx.parser.parse_model(
-        f'<ir_version: 8, opset_import: ["": 17]> g (float[N, 3, {side}, {side}] x) => (float[N, 512] y) {{'
-        "p = AveragePool <kernel_shape = [8, 8], strides = [8, 8]> (x) f = Flatten(p) y = MatMul(f, w) }"
-    )
-    model.graph.initializer.append(onnx.numpy_helper.from_array(matrix, "w"))
-    onnx.save(model, path)
-    return matrix
-
-
 def arcface_vectors(weights, image, mesh):
     runtime = Runtime(Weights({"arcface": weights}), "cpu")
     frames = Frames([image, image], np.arange(2), np.arange(2) / 25, None)
@@ -81,7 +68,7 @@ def test_antialiasing_removes_noise_and_moves_nothing(image, mesh):
 
 
 def test_arcface_gets_rgb_between_minus_one_and_one(tmp_path, image, mesh):
-    matrix = linear_onnx(tmp_path / "a.onnx")
+    matrix = seeded.linear_onnx(tmp_path / "a.onnx")
     pooled = ((skimage_crop(image) - 127.5) / 127.5).reshape(14, 8, 14, 8, 3).mean(axis=(1, 3))
     expected = pooled.transpose(2, 0, 1).ravel() @ matrix
     lost, found = arcface_vectors(tmp_path / "a.onnx", image, mesh)
@@ -89,7 +76,7 @@ def test_arcface_gets_rgb_between_minus_one_and_one(tmp_path, image, mesh):
 
 
 def test_another_network_is_refused(tmp_path, image, mesh):
-    linear_onnx(tmp_path / "a.onnx", side=113)
+    seeded.linear_onnx(tmp_path / "a.onnx", side=113)
     with pytest.raises(InputError, match="Pass an ArcFace model"):
         arcface_vectors(tmp_path / "a.onnx", image, mesh)
 
