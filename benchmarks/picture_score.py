@@ -17,10 +17,10 @@ from tfgeval.arrays import Array
 from tfgeval.features.base import GENERATED, Frames
 from tfgeval.features.face.landmarks import eye_distance
 from tfgeval.features.face.mesh import Mesh
-from tfgeval.features.picture.face_look import FaceLook
-from tfgeval.features.picture.flaws import Flaws
+from tfgeval.features.picture.face_look import FaceLook, Looks
+from tfgeval.features.picture.flaws import FlawRows, Flaws
 from tfgeval.media.clip import Clip, resized
-from tfgeval.metrics.picture_score import NORMS, Signs, picture_parts, signs
+from tfgeval.metrics.picture_score import NORMS, Signs, picture_parts, signs, yardstick
 from tfgeval.results.tables.formats import Table, render
 
 FITTED = (
@@ -50,12 +50,16 @@ def read(path: Path, count: int) -> tuple[Array, float]:
     return np.stack([frame.load() for frame in islice(clip.frames(), count)]), clip.probe.rate or 25
 
 
-def signs_of(pixels: Array, rate: float) -> Signs:
+def features(pixels: Array, rate: float) -> tuple[Looks, FlawRows]:
     frames = batch(pixels, rate)
     mesh = Mesh(GENERATED).start(runtime).push(frames)
-    return signs(
-        FaceLook(GENERATED).extract(runtime, frames, mesh), Flaws(GENERATED).start(runtime).push(frames, mesh)
+    return FaceLook(GENERATED).extract(runtime, frames, mesh), Flaws(GENERATED).start(runtime).push(
+        frames, mesh
     )
+
+
+def signs_of(pixels: Array, rate: float) -> Signs:
+    return signs(*features(pixels, rate))
 
 
 def score(real: Signs, made: Signs) -> float:
@@ -91,8 +95,10 @@ def ladders() -> None:
     scores = defaultdict(list)
     for path in clips(CHECKED):
         pixels, rate = portrait(path)
-        meshes, real = Mesh(GENERATED).start(runtime).push(batch(pixels, rate)).points, signs_of(pixels, rate)
-        faulty = {"none": {0: real}, "frozen": {0: signs_of(pixels[:1].repeat(len(pixels), 0), rate)}}
+        meshes = Mesh(GENERATED).start(runtime).push(batch(pixels, rate)).points
+        real = yardstick(*features(pixels, rate))
+        frozen = pixels[:1].repeat(len(pixels), 0)
+        faulty = {"none": {0: signs_of(pixels, rate)}, "frozen": {0: signs_of(frozen, rate)}}
         for name, (_, strengths) in LADDERS.items():
             faulty[name] = {s: signs_of(with_fault(pixels, meshes, name, s), rate) for s in strengths}
         for name, rungs in faulty.items():

@@ -44,9 +44,19 @@ def signs(looks: Looks, flaws: FlawRows) -> Signs:
             f"the face shows at {count} of the moments looked at; it needs about half a second"
         )
     looks.require_face()
-    found = [_typical(flaws.flicker), _lasting(flaws.seam), _typical(flaws.floating), _typical(flaws.tearing)]
+    seam = _quantile(flaws.seam, 1 / 3)  # a seam stays, while a crease lines up only now and then
+    found = [_typical(flaws.flicker), seam, _typical(flaws.floating), _typical(flaws.tearing)]
     sharpness = np.nanmean([looks.eyes, looks.mouth], axis=1)
     return Signs(float(np.isfinite(looks.eyes).mean()), sharpness, np.array(found))
+
+
+def yardstick(looks: Looks, flaws: FlawRows) -> Signs:
+    """A real video's signs. Sharpness and creases vary as it speaks, and its poorer frames are real too."""
+    real = signs(looks, flaws)
+    softer = np.nanquantile([looks.eyes, looks.mouth], 0.2, axis=1)
+    flicker, _, floating, tearing = real.flaws
+    found = np.array([flicker, _quantile(flaws.seam, 0.8), floating, tearing])
+    return Signs(real.faces, np.minimum(real.sharpness, softer), found)
 
 
 def picture_parts(real: Signs, made: Signs) -> Array:
@@ -63,10 +73,9 @@ def _typical(values: Array) -> float:
     return float(np.minimum(known, np.quantile(known, 0.85)).mean()) if len(known) else np.nan
 
 
-def _lasting(values: Array) -> float:
-    """What two thirds of the values reach. A seam stays, while a crease lines up only now and then."""
+def _quantile(values: Array, share: float) -> float:
     known = values[np.isfinite(values)]
-    return float(np.quantile(known, 1 / 3)) if len(known) else np.nan
+    return float(np.quantile(known, share)) if len(known) else np.nan
 
 
 def _measure(
@@ -74,7 +83,7 @@ def _measure(
 ) -> ClipScore:
     real = NORMS
     if real_looks and real_flaws and np.isfinite(real_flaws.flicker).sum() >= FEWEST_LOOKS:
-        real = signs(real_looks, real_flaws)
+        real = yardstick(real_looks, real_flaws)
     parts = picture_parts(real, signs(looks, flaws))
     return ClipScore(float(np.nanprod(parts)), parts, by_real_video=real is not NORMS)
 
