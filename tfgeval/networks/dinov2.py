@@ -7,6 +7,7 @@ from tfgeval.networks.network import Network
 from tfgeval.networks.runtime import Runtime
 
 SIDE = 112
+WIDTH = 384
 MEAN = 255 * np.array([0.485, 0.456, 0.406], np.float32)
 SPREAD = 255 * np.array([0.229, 0.224, 0.225], np.float32)
 NETWORK = Network("dinov2", "dinov2")

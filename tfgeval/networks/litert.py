@@ -18,36 +18,46 @@ _NOTICE = re.compile(rb"INFO: Created TensorFlow Lite XNNPACK delegate for CPU\.
 _first_start = threading.Lock()
 _started = threading.Event()
 
+_Interpreter = tuple[Any, list[int], list[int]]
+"""With the indices of its inputs and of its outputs."""
+
 
 class Graph:
-    """A `.tflite` model that any number of threads may call; each gets an interpreter of its own."""
+    """A `.tflite` model for any number of threads. A call takes an idle interpreter, or makes one."""
 
     def __init__(self, content: bytes) -> None:
         self._content = content
-        self._local = threading.local()
+        self._idle: list[_Interpreter] = []
 
     def __call__(self, *inputs: Array) -> list[Array]:
         """The outputs for one item. Neither inputs nor outputs have a batch axis."""
-        interpreter, sources, results = self._interpreter()
-        for index, value in zip(sources, inputs, strict=True):
-            interpreter.set_tensor(index, value[None])
-        interpreter.invoke()
-        return [interpreter.get_tensor(index)[0] for index in results]
+        with self._interpreter() as (interpreter, sources, results):
+            for index, value in zip(sources, inputs, strict=True):
+                interpreter.set_tensor(index, value[None])
+            interpreter.invoke()
+            return [interpreter.get_tensor(index)[0] for index in results]
 
     def input_shapes(self) -> list[tuple[int, ...]]:
-        return [tuple(detail["shape"][1:].tolist()) for detail in self._interpreter()[0].get_input_details()]
+        with self._interpreter() as (interpreter, _, _):
+            return [tuple(detail["shape"][1:].tolist()) for detail in interpreter.get_input_details()]
 
-    def _interpreter(self) -> tuple[Any, list[int], list[int]]:
-        if not hasattr(self._local, "state"):
-            from ai_edge_litert.interpreter import Interpreter
+    @contextmanager
+    def _interpreter(self) -> Iterator[_Interpreter]:
+        try:
+            taken = self._idle.pop()
+        except IndexError:
+            taken = self._new_interpreter()
+        yield taken
+        self._idle.append(taken)
 
-            interpreter = Interpreter(model_content=self._content, num_threads=1)
-            with _first_notice_hidden():
-                interpreter.allocate_tensors()
-            sources = [detail["index"] for detail in interpreter.get_input_details()]
-            results = [detail["index"] for detail in interpreter.get_output_details()]
-            self._local.state = interpreter, sources, results
-        return self._local.state
+    def _new_interpreter(self) -> _Interpreter:
+        from ai_edge_litert.interpreter import Interpreter
+
+        interpreter = Interpreter(model_content=self._content, num_threads=1)
+        with _first_notice_hidden():
+            interpreter.allocate_tensors()
+        sources = [detail["index"] for detail in interpreter.get_input_details()]
+        return interpreter, sources, [detail["index"] for detail in interpreter.get_output_details()]
 
 
 @cache

@@ -1,4 +1,4 @@
-"""SSIM in one sweep down the picture, with eleven rows of working memory.
+"""SSIM in small tiles of the picture, whose working memory stays in the processor's cache.
 
 It filters the sum s and the difference d of the two pictures and their squares: four maps, not the usual
 five, since 2 xy = (s^2 - d^2) / 2 and x^2 + y^2 = (s^2 + d^2) / 2. Identical pictures give exactly 1.
@@ -15,56 +15,82 @@ TWICE_C1 = np.float32(2 * (0.01 * 255) ** 2)
 TWICE_C2 = np.float32(2 * (0.03 * 255) ** 2)
 CENTRE = np.float32(255)
 """Taken off the sum, to keep its square small enough for float32."""
+WIDE = 352
+"""The length of a working row. It is a constant so that the compiler can vectorise every loop."""
+STRIP, TALL = WIDE - 32, 40
+MAP = (TALL + 10) * WIDE
 
 _ROWS = types.Array(uint8, 2, "C", readonly=True)
 
 
 @njit(inline="always")
-def _down(ring: Array, top: int, out: Array) -> None:
-    a, b, c, d = ring[top % 11], ring[(top + 1) % 11], ring[(top + 2) % 11], ring[(top + 3) % 11]
-    e, f, g, h = ring[(top + 4) % 11], ring[(top + 5) % 11], ring[(top + 6) % 11], ring[(top + 7) % 11]
-    i, j, k = ring[(top + 8) % 11], ring[(top + 9) % 11], ring[(top + 10) % 11]
-    for x in range(len(out)):
-        near = W0 * f[x] + W1 * (e[x] + g[x]) + W2 * (d[x] + h[x])
-        out[x] = near + W3 * (c[x] + i[x]) + W4 * (b[x] + j[x]) + W5 * (a[x] + k[x])
+def _down(rows: Array, out: Array) -> None:
+    """`rows` holds eleven working rows, end to end."""
+    for x in range(WIDE):
+        near = W0 * rows[x + 5 * WIDE] + W1 * (rows[x + 4 * WIDE] + rows[x + 6 * WIDE])
+        near += W2 * (rows[x + 3 * WIDE] + rows[x + 7 * WIDE])
+        near += W3 * (rows[x + 2 * WIDE] + rows[x + 8 * WIDE])
+        out[x] = near + W4 * (rows[x + WIDE] + rows[x + 9 * WIDE]) + W5 * (rows[x] + rows[x + 10 * WIDE])
 
 
 @njit(inline="always")
 def _across(row: Array, out: Array) -> None:
     """Neighbours in one channel lie three apart."""
-    for x in range(len(out)):
+    for x in range(STRIP):
         near = W0 * row[x + 15] + W1 * (row[x + 12] + row[x + 18]) + W2 * (row[x + 9] + row[x + 21])
         far = W3 * (row[x + 6] + row[x + 24]) + W4 * (row[x + 3] + row[x + 27]) + W5 * (row[x] + row[x + 30])
         out[x] = near + far
 
 
+@njit(inline="always")
+def _load(one: Array, other: Array, maps: Array) -> None:
+    """One row of each of the four maps."""
+    difference = maps[MAP:]
+    for x in range(len(one)):
+        maps[x] = np.float32(one[x]) + np.float32(other[x]) - CENTRE
+    for x in range(len(one)):
+        difference[x] = np.float32(one[x]) - np.float32(other[x])
+    for x in range(WIDE):
+        maps[x + 2 * MAP], maps[x + 3 * MAP] = maps[x] * maps[x], maps[x + MAP] * maps[x + MAP]
+
+
+@njit(inline="always")
+def _add_ssim(maps: Array, totals: Array) -> None:
+    for x in range(STRIP):
+        s, d, ss, dd = maps[x], maps[x + MAP], maps[x + 2 * MAP], maps[x + 3 * MAP]
+        level, level_gap = (s + CENTRE) * (s + CENTRE) + TWICE_C1, d * d
+        spread, spread_gap = ss - s * s + TWICE_C2, dd - level_gap
+        totals[x] += (
+            (level - level_gap) * (spread - spread_gap) / ((level + level_gap) * (spread + spread_gap))
+        )
+
+
+@njit(inline="always")
+def _aligned(length: int) -> Array:
+    """Zeros that start on a cache line, which halves the time of a filter."""
+    room = np.zeros(length + 16, np.float32)
+    return room[(64 - np.int64(room.ctypes.data) % 64) // 4 :]
+
+
 @njit(float64(_ROWS, _ROWS), nogil=True, cache=True, fastmath={"contract"}, error_model="numpy")
 def mean_ssim(reference: Array, generated: Array) -> float:
     """Each picture is rows of interleaved RGB: (height, 3 x width)."""
-    height, length = reference.shape
-    inner = length - 30
-    ring = np.empty((4, 11, length), np.float32)
-    column = np.empty(length, np.float32)
-    maps = np.empty((4, inner), np.float32)
-    totals = np.zeros(inner)
-    for y in range(height):
-        one, other = reference[y], generated[y]
-        s, d, ss, dd = ring[0, y % 11], ring[1, y % 11], ring[2, y % 11], ring[3, y % 11]
-        for x in range(length):
-            s[x] = np.float32(one[x]) + np.float32(other[x]) - CENTRE
-            d[x] = np.float32(one[x]) - np.float32(other[x])
-        for x in range(length):
-            ss[x], dd[x] = s[x] * s[x], d[x] * d[x]
-        if y < 10:
-            continue
-        for number in range(4):
-            _down(ring[number], y - 10, column)
-            _across(column, maps[number])
-        s, d, ss, dd = maps[0], maps[1], maps[2], maps[3]
-        for x in range(inner):
-            level, level_gap = (s[x] + CENTRE) * (s[x] + CENTRE) + TWICE_C1, d[x] * d[x]
-            spread, spread_gap = ss[x] - s[x] * s[x] + TWICE_C2, dd[x] - level_gap
-            totals[x] += (
-                (level - level_gap) * (spread - spread_gap) / ((level + level_gap) * (spread + spread_gap))
-            )
-    return totals.sum() / ((height - 10) * inner)
+    height, inner = len(reference) - 10, reference.shape[1] - 30
+    maps, columns, totals = _aligned(4 * MAP), _aligned(MAP), np.zeros(inner + STRIP)
+    for top in range(0, height, TALL):
+        rows = min(TALL, height - top)
+        for left in range(0, inner, STRIP):
+            for y in range(rows + 10):
+                _load(
+                    reference[top + y, left : left + WIDE],
+                    generated[top + y, left : left + WIDE],
+                    maps[y * WIDE :],
+                )
+            for start in range(0, 4 * MAP, MAP):
+                for y in range(rows):
+                    _down(maps[start + y * WIDE :], columns[y * WIDE :])
+                for y in range(rows):
+                    _across(columns[y * WIDE :], maps[start + y * WIDE :])
+            for y in range(rows):
+                _add_ssim(maps[y * WIDE :], totals[left:])
+    return totals[:inner].sum() / (height * inner)
