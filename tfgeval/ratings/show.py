@@ -150,7 +150,7 @@ def _in_order(columns: Iterable[Mapping[str, object]]) -> list[str]:
 
 
 def _estimate(found: Mean | Agreement | None, digits: int, sign: str = "") -> Value:
-    return found and number(found.value, digits, found.ci95, sign)
+    return number(found.value, digits, found.ci95, sign) if found else None
 
 
 def _counts(means: Sequence[Mean]) -> list[Value]:

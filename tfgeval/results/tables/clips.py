@@ -69,6 +69,6 @@ def _measured(result: Result, clip: ClipResult, metrics: Sequence[str]) -> dict[
         "group": clip.group,
         "frames": clip.frames,
         "not_measured": " | ".join(f"{', '.join(names)}: {reason}" for reason, names in by_reason.items()),
-        "file": clip.generated and clip.generated.path,
-        "reference": clip.reference and clip.reference.path,
+        "file": clip.generated.path if clip.generated else None,
+        "reference": clip.reference.path if clip.reference else None,
     }
