@@ -55,8 +55,8 @@ def decoded(monkeypatch):
     """How many frames of each file were decoded."""
     counts, original = Counter(), clip_module.decoded
 
-    def counting(path, probe):
-        for frame in original(path, probe):
+    def counting(path, *more):
+        for frame in original(path, *more):
             counts[f"{path.parent.name}/{path.stem}"] += 1
             yield frame
 
@@ -194,6 +194,7 @@ def test_a_killed_worker_loses_nothing(tmp_path):
 
 
 def test_dask_gives_the_same_result_though_a_worker_is_killed(run, clean, cache):
+    pytest.importorskip("distributed")
     from distributed import Client, LocalCluster
 
     def killer(stage, done, total):

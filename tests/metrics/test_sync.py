@@ -104,8 +104,9 @@ def test_other_speech_has_no_offset(real, tmp_path):
     found = tfgeval.score(run, DEMO / "reference", metrics=ALL).metrics
     assert "no shift within 600 ms stands out" in found["av_offset"].reason
     assert "not the reference's recording" in found["av_offset_change"].reason
-    assert "the transcript fits only" in found["coarticulation"].reason
     assert found["sync_corr"].value < 0.35
+    pytest.importorskip("pocketsphinx")
+    assert "the transcript fits only" in found["coarticulation"].reason
 
 
 def test_silence_leaves_only_what_needs_no_speech(real, tmp_path):

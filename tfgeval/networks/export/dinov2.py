@@ -8,13 +8,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from tfgeval.networks.dinov2 import SIDE
+from tfgeval.networks.dinov2 import SIDE, WIDTH
 from tfgeval.networks.export.attention import attend
 from tfgeval.networks.export.tracing import Blueprint
 
 PATCH = 14
 TRAINED_GRID = 37
-WIDTH, LAYERS = 384, 12
+LAYERS = 12
 EPSILON = 1e-6
 
 
