@@ -19,6 +19,7 @@ from tfgeval.features.inputs import OwnSound, Sound
 from tfgeval.metrics.base import Metric
 from tfgeval.metrics.catalogue import catalogue
 from tfgeval.networks.face_mesh import WEIGHTS
+from tfgeval.networks.weights import parse_overrides
 from tfgeval.options import Options
 from tfgeval.results.gate import gate
 from tfgeval.results.model import Result
@@ -31,7 +32,7 @@ Results = dict[str, Result]
 def is_costly(metric: Metric) -> bool:
     """Whether it runs a network other than the face mesh, on clips with transcripts."""
     features = closure(metric.inputs, Options())
-    return any(set(feature.weights()) - {*WEIGHTS, "whisper"} for feature in features)
+    return any(set(feature.weights()) - {*WEIGHTS, "person_mask"} for feature in features)
 
 
 def can_respond(metric: Metric, fault: Fault) -> bool:
@@ -39,7 +40,9 @@ def can_respond(metric: Metric, fault: Fault) -> bool:
     return any(isinstance(feature, senses) for feature in closure(metric.inputs, Options()))
 
 
-def measure(folder: Path, faults: Sequence[str], metrics: Sequence[Metric], count: int) -> Results:
+def measure(
+    folder: Path, faults: Sequence[str], metrics: Sequence[Metric], count: int, weights: dict
+) -> Results:
     """The first fault is the baseline; a metric without a value there is dropped."""
     every = sorted((data_folder() / "grid" / "s1").glob("*.mpg"))
     takes = [every[number * len(every) // count] for number in range(count)]
@@ -50,7 +53,8 @@ def measure(folder: Path, faults: Sequence[str], metrics: Sequence[Metric], coun
             continue
         with TemporaryDirectory() as scratch:
             run = make_run(Path(scratch), FAULTS[name], takes, folder / name)
-            results[name] = tfgeval.score(run, metrics=names, vgg_stride=25)
+            task = None if FAULTS[name].in_sound else "self-driven"  # or shuffled frames would be one-shot
+            results[name] = tfgeval.score(run, metrics=names, vgg_stride=25, task=task, weights=weights)
         results[name].save(folder / f"{name}-{count}.json")
         metrics = [metric for metric in metrics if results[faults[0]].metrics[metric.name].value is not None]
     return results
@@ -97,13 +101,17 @@ def main() -> None:
     parser.add_argument("--faults", default=",".join(list(FAULTS)[1:]))
     parser.add_argument("--metrics", default=",".join(catalogue()))
     parser.add_argument("--intervals", action="store_true")
+    parser.add_argument("--weights", action="append", default=[], metavar="NAME=FILE")
     given = parser.parse_args()
+    weights = parse_overrides(given.weights)
     metrics = [metric for name in given.metrics.split(",") if not (metric := catalogue()[name]).per_run]
     groups: dict[int, list[Metric]] = {given.takes: []}
     for metric in metrics:
         groups.setdefault(given.few if is_costly(metric) else given.takes, []).append(metric)
     faults = ["none", *given.faults.split(",")]
-    results = {n: measure(given.folder, faults, chosen, n) for n, chosen in groups.items() if n and chosen}
+    results = {
+        n: measure(given.folder, faults, chosen, n, weights) for n, chosen in groups.items() if n and chosen
+    }
     print(render(tables(results, given.intervals), "markdown"))
     lacking = [
         name for group in results.values() for name, m in group["none"].metrics.items() if m.value is None
