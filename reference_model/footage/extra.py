@@ -10,5 +10,5 @@ def require(*packages: str) -> None:
     if missing := [name for name in packages if find_spec(name) is None]:
         raise Unavailable(
             f"AVIST needs {' and '.join(missing)}, which the extra `avist` brings. "
-            'Run `pip install "tfgeval[avist]"`, or `pip install ".[avist]"` in a clone.'
+            'In the clone, run `pip install ".[avist]"`.'
         )

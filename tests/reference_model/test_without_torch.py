@@ -25,5 +25,5 @@ def test_without_torch_help_works_and_each_command_names_the_extra(tmp_path):
     ]
     done = subprocess.run([sys.executable, "-c", PROGRAM, *commands], cwd=tmp_path, capture_output=True)
     assert done.stdout.split()[-10:] == b"status 0 status 2 status 2 status 2 status 2".split()
-    assert done.stderr.count(b"tfgeval[avist]") == 4
+    assert done.stderr.count(b".[avist]") == 4
     assert not any(tmp_path.iterdir())

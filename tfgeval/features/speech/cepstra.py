@@ -120,7 +120,7 @@ def load_world() -> ModuleType:
     package = find_spec("pyworld")
     spec = package and PathFinder.find_spec("pyworld.pyworld", package.submodule_search_locations)
     if not spec or not spec.loader:
-        raise Unavailable("pyworld is not installed; run `pip install 'tfgeval[speech]'`")
+        raise Unavailable("pyworld is not installed; in the clone, run `pip install '.[speech]'`")
     module = module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
