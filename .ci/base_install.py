@@ -42,7 +42,7 @@ def install(folder: Path) -> Path:
     venv.create(folder / "base", with_pip=True)
     python = folder / "base" / ("Scripts" if sys.platform == "win32" else "bin") / "python"
     source = sys.argv[1:] or [
-        shutil.copytree(ROOT, folder / "source", ignore=shutil.ignore_patterns(".*", "build"))
+        shutil.copytree(ROOT, folder / "source", ignore=shutil.ignore_patterns(".*", "build", "*.egg-info"))
     ]
     output_of(python, "-m", "pip", "install", "--quiet", "--only-binary=:all:", *source, folder=folder)
     return python
