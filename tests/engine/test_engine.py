@@ -73,6 +73,12 @@ def test_any_batch_size_gives_the_same_result(run, clean, batch_size):
     assert tfgeval.score(run, metrics=METRICS, cache=False, batch_size=batch_size) == clean
 
 
+def test_rows_that_are_set_aside_give_the_same_result(run, clean, monkeypatch):
+    monkeypatch.setattr("tfgeval.engine.set_aside.LARGE_BYTES", 100)
+    monkeypatch.setattr("tfgeval.engine.stream._BATCHES_BETWEEN_CHECKS", 4)
+    assert tfgeval.score(run, metrics=METRICS, cache=False, batch_size=2) == clean
+
+
 def test_finished_clips_are_let_go_however_seldom_garbage_is_collected(run):
     gc.collect()
     gc.disable()

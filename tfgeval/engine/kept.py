@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from tfgeval.engine.clip import ScoredClip
-from tfgeval.engine.set_aside import SetAside
+from tfgeval.engine.set_aside import RecordsAside
 from tfgeval.errors import InputError
 from tfgeval.features.facts import Missing
 from tfgeval.metrics.base import Rows
@@ -20,7 +20,7 @@ class KeptClips:
     def __init__(self) -> None:
         self._clips: list[tuple[ScoredClip, str | None]] = []
         self._named: dict[str, ScoredClip] = {}
-        self._records: SetAside[_Place] = SetAside()
+        self._records: RecordsAside[_Place] = RecordsAside()
 
     def __len__(self) -> int:
         return len(self._clips)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tfgeval.engine.attempt import attempt
-from tfgeval.engine.set_aside import SetAside
+from tfgeval.engine.set_aside import RecordsAside
 from tfgeval.features.facts import Missing
 from tfgeval.figures import Figure
 from tfgeval.metrics.base import Metric, Pooled, Rows
@@ -33,7 +33,7 @@ class Total:
 class Tally:
     def __init__(self, metric: Metric) -> None:
         self._metric, self._total = metric, Total()
-        self._waiting: SetAside[str] = SetAside()
+        self._waiting: RecordsAside[str] = RecordsAside()
 
     def add(self, clip: str, measured: Any) -> None:
         if isinstance(measured, Missing):

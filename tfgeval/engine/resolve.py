@@ -9,6 +9,7 @@ import numpy as np
 from tfgeval.arrays import Arrays
 from tfgeval.engine import graph
 from tfgeval.engine.attempt import attempt
+from tfgeval.engine.set_aside import ArraysAside, is_large
 from tfgeval.engine.stream import Pass, Streamed
 from tfgeval.features.base import CorpusFeature, Feature, FrameFeature, Maybe, PairFeature
 from tfgeval.features.facts import Missing
@@ -33,6 +34,7 @@ class Resolver:
         self._keys: dict[Feature, str | Missing] = {}
         self._contents: dict[Feature, Content | Missing] = {}
         self._found: dict[str, Arrays | Missing | None] = {}
+        self._large: ArraysAside[str] = ArraysAside()
 
     def apply(self, verdict: Verdict) -> None:
         """From now on, what the verdict rules out has no value."""
@@ -92,13 +94,13 @@ class Resolver:
             return
         given = {f.feature if isinstance(f, Maybe) else f for one in wanted for f in self.inputs(one)}
         known = {feature: self._arrays(feature) for feature in given.difference(wanted)}
-        for feature, arrays in Pass(self.pair, wanted, known).run(batch_size, progress).items():
+        for feature, arrays in Pass(self.pair, wanted, known).run(batch_size, progress):
             self.keep(feature, arrays)
 
     def keep(self, feature: Feature, arrays: Arrays | Missing) -> None:
         key = self.key(feature)
         assert isinstance(key, str)
-        self._found[key] = arrays
+        self._hold(key, arrays)
         if not isinstance(arrays, Missing):
             self.pair.store.put(key, arrays)
         elif arrays.lasting:
@@ -111,7 +113,7 @@ class Resolver:
                 continue
             if isinstance(feature, Maybe):
                 self._gather(self.inputs(feature), found)
-            elif self._lookup(key) is None:
+            elif key not in self._large and self._lookup(key) is None:
                 self._gather(self.inputs(feature), found)
                 found[feature] = None
 
@@ -133,10 +135,20 @@ class Resolver:
         return arrays
 
     def _lookup(self, key: str) -> Arrays | Missing | None:
-        if key not in self._found:
-            kept = self.pair.store.get(key)
-            self._found[key] = Missing(str(kept[_REASON])) if kept and _REASON in kept else kept
-        return self._found[key]
+        if key in self._large:
+            return self._large[key]
+        if key in self._found:
+            return self._found[key]
+        kept = self.pair.store.get(key)
+        self._hold(key, found := Missing(str(kept[_REASON])) if kept and _REASON in kept else kept)
+        return found
+
+    def _hold(self, key: str, arrays: Arrays | Missing | None) -> None:
+        """A long clip's meshes and thumbnails take memory only while they are in use."""
+        if isinstance(arrays, dict) and is_large(arrays):
+            self._large.add(key, arrays)
+        else:
+            self._found[key] = arrays
 
     def _compute(self, feature: Feature) -> Arrays | Missing:
         if isinstance(inputs := self.values(self.inputs(feature)), Missing):

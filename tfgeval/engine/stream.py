@@ -13,6 +13,7 @@ import numpy as np
 from tfgeval.arrays import Array, Arrays, Image
 from tfgeval.engine.attempt import attempt
 from tfgeval.engine.graph import inputs_of
+from tfgeval.engine.set_aside import ArraysAside, is_large
 from tfgeval.features.base import (
     GENERATED,
     REFERENCE,
@@ -33,6 +34,7 @@ from tfgeval.records import as_arrays, from_arrays
 
 BATCH_FRAMES = 16
 BATCH_BYTES = 64 * 2**20
+_BATCHES_BETWEEN_CHECKS = 32
 
 Streamed = FrameFeature | PairFeature
 
@@ -88,25 +90,30 @@ class _Rows:
 
     def __init__(self, known: Arrays | Missing | None = None) -> None:
         self.missing = known if isinstance(known, Missing) else None
-        self.chunks: list[Arrays] = [known] if isinstance(known, dict) else []
+        self._recent: list[Arrays] = [known] if isinstance(known, dict) else []
+        self._older: ArraysAside[int] = ArraysAside()
         self._starts = deque([0, 0], maxlen=2)
         self._count = 0
 
     def add(self, record: Any) -> None:
-        if rows := as_arrays(record):
-            self.chunks.append(rows)
-            self._starts.append(self._count)
-            self._count += len(next(iter(rows.values())))
+        if not (rows := as_arrays(record)):
+            return
+        self._recent.append(rows)
+        self._starts.append(self._count)
+        self._count += len(next(iter(rows.values())))
+        if len(self._recent) % _BATCHES_BETWEEN_CHECKS == 0 and is_large(*self._recent[:-2]):
+            self._older.add(len(self._older), _joined(self._recent[:-2]))
+            del self._recent[:-2]
 
     def take(self, index: Array) -> Arrays:
         if index[0] >= self._starts[1]:
-            return {name: rows[index - self._starts[1]] for name, rows in self.chunks[-1].items()}
-        return {name: rows[index - self._starts[0]] for name, rows in _joined(self.chunks[-2:]).items()}
+            return {name: rows[index - self._starts[1]] for name, rows in self._recent[-1].items()}
+        return {name: rows[index - self._starts[0]] for name, rows in _joined(self._recent[-2:]).items()}
 
     def whole(self) -> Arrays | Missing:
-        if self.missing or not self.chunks:
+        if self.missing or not self._recent:
             return self.missing or Missing("the clip gave nothing to measure")
-        return _joined(self.chunks)
+        return _joined([*self._older.values(), *self._recent])
 
 
 def _joined(chunks: list[Arrays]) -> Arrays:
@@ -127,7 +134,7 @@ class Pass:
 
     def run(
         self, batch_size: int | None, progress: Callable[[float], None]
-    ) -> dict[Feature, Arrays | Missing]:
+    ) -> Iterator[tuple[Feature, Arrays | Missing]]:
         clips = self._pair.clips
         paired = any(isinstance(feature, PairFeature) for feature in self._wanted)
         sides = set(clips) if paired else {f.side for f in self._wanted if isinstance(f, FrameFeature)}
@@ -146,7 +153,8 @@ class Pass:
                 progress(min(1.0, done / total))
         for feature, extractor in self._extractors.items():
             self._add(feature, extractor.finish)
-        return {feature: self._rows.pop(feature).whole() for feature in self._wanted}
+        for feature in self._wanted:
+            yield feature, self._rows.pop(feature).whole()
 
     def _feed_all(self, step: _Step, workers: ThreadPoolExecutor) -> None:
         """Each feature has a thread, and starts as soon as its inputs have taken the step."""
