@@ -9,14 +9,14 @@ from dataclasses import dataclass
 from typing import Generic, Protocol, TypeVar
 
 
-class Timed(Protocol):
+class OnScreen(Protocol):
     @property
     def time(self) -> float: ...
     @property
     def until(self) -> float: ...
 
 
-T = TypeVar("T", bound=Timed)
+T = TypeVar("T", bound=OnScreen)
 
 
 @dataclass(frozen=True)
