@@ -91,9 +91,17 @@ def test_a_drift_has_its_rate(rate, seconds):
     assert drift.offsets[0] == pytest.approx(30, abs=10)
 
 
-@pytest.mark.parametrize("centres", [[0.2] * 20, [0] * 15 + [0.3] * 6, np.linspace(0, 0.05, 20)])
-def test_a_constant_offset_a_step_and_a_slight_slope_are_no_drift(centres):
+@pytest.mark.parametrize("centres", [[0.2] * 20, np.linspace(0, 0.05, 20)])
+def test_a_constant_offset_and_a_slight_slope_are_no_drift(centres):
     assert find_drift(seconds_with(centres)) is None
+
+
+@pytest.mark.parametrize("before", [6, 10, 15])
+def test_a_jump_is_not_taken_for_a_slope(before):
+    centres = np.where(np.arange(21) < before, 0, 0.3)
+    drift = find_drift(seconds_with(centres))
+    assert (drift.rate, drift.jump) == (None, before)
+    assert drift.offsets == pytest.approx(1000 * centres, abs=1)
 
 
 def test_early_and_late_clips_do_not_cancel(need, tmp_path):

@@ -1,5 +1,6 @@
 """From sync curves to milliseconds by which the sound is late: at a clear peak, or along a drift."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,9 +24,11 @@ REAL_FIT, REAL_SPREAD = 0.5, 0.1
 """The correlation of real speakers at their true offset, and how they differ in it."""
 LEAST_DRIFT, FASTEST_DRIFT = 100, 60
 """In milliseconds over the whole clip, and in milliseconds a second."""
-_DRIFT_SECONDS = 3
+_DRIFT_SECONDS, _SIDE_SECONDS = 3, 2
 _DRIFT_LEAD = 0.025, 0.1
 """Over the best constant offset, in the form of `Clarity`."""
+_JUMP_HANDICAP = 0.02
+"""A jump has one more number to choose than a slope, and gains about this much by it."""
 
 
 @dataclass(frozen=True)
@@ -68,28 +71,48 @@ def between_steps(curve: Array, peak: int) -> float:
 
 @dataclass(frozen=True)
 class Drift:
-    rate: float
-    """Milliseconds by which the sound gets later each second."""
+    """An offset that changes within a clip: steadily, or in one jump."""
+
     offsets: Array
     """In each block of the curves."""
+    fit: float
+    """The correlation along them."""
+    rate: float | None = None
+    """Milliseconds by which the sound gets later each second."""
+    jump: float | None = None
+    """The second of the jump."""
 
 
 def find_drift(blocks: Curves, clarity: Clarity = WITH_SOUND) -> Drift | None:
-    """An offset that grows steadily, where that fits clearly better than any constant one."""
-    seconds, span = blocks.seconds.sum(), np.ptp(blocks.time)
-    if seconds < _DRIFT_SECONDS:
+    """The slope or the jump that fits best, where that is clearly better than any constant offset."""
+    if (seconds := blocks.seconds.sum()) < _DRIFT_SECONDS:
         return None
-    rates = _rates(span)
+    needed, found = blocks.mean().max() + np.dot(_DRIFT_LEAD, [1, seconds**-0.5]), []
+    for kind in (_slope, _jump):
+        with suppress(Unmeasurable):
+            found.append(kind(blocks, clarity))
+    clear = [drift for drift in found if drift.fit >= needed and np.ptp(drift.offsets) >= LEAST_DRIFT]
+    return max(clear, key=lambda drift: drift.fit - _JUMP_HANDICAP * (drift.rate is None), default=None)
+
+
+def _slope(blocks: Curves, clarity: Clarity) -> Drift:
+    rates, elapsed = _rates(np.ptp(blocks.time)), blocks.time - blocks.time[0]
     lines = np.stack([_along(blocks, rate) for rate in rates])
     best = int(lines.max(axis=1).argmax())
-    lead = lines[best].max() - blocks.mean().max()
-    if abs(rates[best]) * span < LEAST_DRIFT or lead < np.dot(_DRIFT_LEAD, [1, seconds**-0.5]):
-        return None
-    try:
-        first = clear_offset(lines[best], seconds, clarity)
-    except Unmeasurable:
-        return None
-    return Drift(float(rates[best]), first + rates[best] * (blocks.time - blocks.time[0]))
+    first = clear_offset(lines[best], blocks.seconds.sum(), clarity)
+    return Drift(first + rates[best] * elapsed, float(lines[best].max()), rate=float(rates[best]))
+
+
+def _jump(blocks: Curves, clarity: Clarity) -> Drift:
+    so_far, seconds = np.cumsum(blocks.seconds[:, None] * blocks.curve, axis=0), np.cumsum(blocks.seconds)
+    fits = (so_far.max(axis=1) + (so_far[-1] - so_far).max(axis=1)) / seconds[-1]
+    last = int(fits[:-1].argmax())
+    sides = (so_far[last], seconds[last]), (so_far[-1] - so_far[last], seconds[-1] - seconds[last])
+    if min(length for _, length in sides) < _SIDE_SECONDS:
+        raise Unmeasurable("one side of the jump is too short")
+    before, after = (clear_offset(total / length, length, clarity) for total, length in sides)
+    offsets = np.where(blocks.time <= blocks.time[last], before, after)
+    return Drift(offsets, float(fits[last]), jump=float(blocks.time[last + 1]))
 
 
 def _rates(span: float) -> Array:
@@ -111,6 +134,7 @@ def _along(blocks: Curves, rate: float) -> Array:
 
 class SoundDrift(Feature[Drift]):
     id = "sounddrift"
+    version = 2
     side: Side
 
     def inputs(self) -> tuple[Feature, ...]:
@@ -122,12 +146,15 @@ class SoundDrift(Feature[Drift]):
         return drift
 
     def notices(self, drift: Drift) -> list[Notice]:
-        message = (
-            f"The {'sound' if self.side == GENERATED else 'sound of the real clip'} drifts against the lips "
-            f"by {drift.rate:+.0f} ms a second ({drift.rate / 1000:+.1%}), "
-            f"from {_in_words(drift.offsets[0])} to {_in_words(drift.offsets[-1])}. "
-            "Check the video's frame rate and the sound's sample rate."
-        )
+        sound = "The sound" if self.side == GENERATED else "The real clip's sound"
+        ends = f"from {_in_words(drift.offsets[0])} to {_in_words(drift.offsets[-1])}"
+        if drift.rate is None:
+            message = f"{sound} jumps at about {drift.jump:.0f} s, {ends}. Look for lost or added frames."
+        else:
+            message = (
+                f"{sound} drifts by {drift.rate:+.0f} ms a second ({drift.rate / 1000:+.1%}), "
+                f"{ends}. Check the video's frame rate and the sound's sample rate."
+            )
         return [Notice(code="av_drift", message=message)]
 
 
