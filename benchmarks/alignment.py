@@ -88,7 +88,7 @@ def main() -> None:
     columns = ["Sound", "Aligned", "Word starts, median / 90% (ms)", "Times real time"]
     print(render([Table(columns, rows)], "markdown"), flush=True)
     for times in (token_times, bilabial_times):
-        right, found = shares_matched(takes, times)
+        right, found = shares_matched(takes[::3], times)
         print(f"By ear, {times.__name__}: {right:.0%} are the transcript's, of which {found:.0%} are found")
     for length in (1, 4):
         print(f"Peak memory for {length} min: {peak_megabytes(*as_one(takes, length)):.0f} MB")

@@ -106,7 +106,7 @@ LADDERS: dict[str, dict[str, Fault]] = {
     "frozen at the end": {f"{s:.0%}": in_picture(motion_faults.frozen(s)) for s in (0.25, 0.5, 0.75, 1)},
     "other speech": {f"{share:.0%}": other_speech(share) for share in (0.25, 0.5, 0.75, 1)},
 }
-CHEATS = {name: in_picture(fault) for name, fault in motion_faults.CHEATS.items() if "photo" in name}
+CHEATS = {name: in_picture(motion_faults.CHEATS[name]) for name in ("photo with grain", "photo, swayed")}
 OTHERS = {
     name: in_picture(fault)
     for name, fault in (
