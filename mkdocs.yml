@@ -39,6 +39,7 @@ nav:
   - Metrics:
       - metrics.md
       - metrics/picture.md
+      - metrics/sync.md
       - metrics/lip-motion.md
       - metrics/syncnet.md
       - metrics/landmarks.md

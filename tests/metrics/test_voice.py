@@ -199,6 +199,7 @@ def test_a_silent_video_does_not_borrow_a_perfect_voice(tmp_path, speech):
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="espeak-ng is not installed")
 def test_wer_pools_the_words_of_all_clips(tmp_path, need):
+    pytest.importorskip("pocketsphinx")
     need("wav2vec2")
     said = "We have seven little children in the house."
     for folder in ("generated", "text"):
@@ -216,6 +217,7 @@ def test_wer_pools_the_words_of_all_clips(tmp_path, need):
 
 
 def test_wer_is_null_for_a_transcript_in_another_language(tmp_path, need):
+    pytest.importorskip("pocketsphinx")
     need("wav2vec2")
     write_sound(tmp_path / "generated/said.wav", np.zeros(RATE))
     (tmp_path / "text").mkdir()
