@@ -27,7 +27,7 @@ inputs:
     description: Where to write JUnit XML.
     default: tfgeval-junit.xml
   report:
-    description: Where to write the HTML report, which holds frames of the videos. By default there is none.
+    description: Where to write the HTML report, which holds excerpts of the videos with their sound. By default there is none.
     default: ""
   install:
     description: Set to false to use the tfgeval on PATH in place of this action's own release.
