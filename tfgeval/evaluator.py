@@ -68,8 +68,9 @@ class Evaluator:
         self._asked = make_plan(Run(name, Path(), []), protocol, metrics, {"fps": fps, **options})
         self._value_range = checked_range(value_range)
         self._machine = weights, device, cache, batch_size
+        self._plan: Plan | None = None
+        self._kept = KeptClips()
         self._start()
-        self.reset()
 
     def update(
         self,
@@ -131,7 +132,7 @@ class Evaluator:
 
     def reset(self) -> None:
         """Forget the clips. The networks stay loaded."""
-        self._plan: Plan | None = None
+        self._plan = None
         self._kept = KeptClips()
         self._trim()
 

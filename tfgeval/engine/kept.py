@@ -50,9 +50,9 @@ class KeptClips:
             self._named[name] = scored
 
     def extend(self, other: "KeptClips") -> None:
-        for name in self._named.keys() & other._named.keys():
-            if _reference(self._named[name]) != _reference(other._named[name]):
-                raise InputError(f"Two evaluators hold different clips called {name!r}. Name them apart.")
+        for both in self._named.keys() & other._named.keys():
+            if _reference(self._named[both]) != _reference(other._named[both]):
+                raise InputError(f"Two evaluators hold different clips called {both!r}. Name them apart.")
         for scored, name in other._whole():
             if name not in self._named:
                 self.add(scored, name)

@@ -1,6 +1,7 @@
 """Whether two clips are framed alike, and whether a picture is made of panels. All on thumbnails."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +19,7 @@ DISPLACED = 0.006
 STEADY, SLACK = 0.7, 0.25
 """A displacement is steady where this share of the frames have it, to within that share of its size."""
 MOST_PANELS = 6
-_BLUR = sum(weight / 16 * np.eye(SIDE - 4, SIDE, step) for step, weight in enumerate((1, 4, 6, 4, 1)))
+_BLUR: Any = sum(weight / 16 * np.eye(SIDE - 4, SIDE, step) for step, weight in enumerate((1, 4, 6, 4, 1)))
 
 
 def same_shape(one: float, other: float) -> bool:

@@ -43,7 +43,7 @@ def _as_asked(pair: ClipPair, sound: SoundFile | None) -> SoundFile | None:
 def sounds_key(pair: ClipPair) -> list[str | None]:
     """All that `speech_of` may hear."""
     tracks = own_track(pair, GENERATED), given_track(pair), own_track(pair, REFERENCE)
-    return [track and track.key for track in tracks]
+    return [track.key if track else None for track in tracks]
 
 
 def speech_of(pair: ClipPair, made: SoundFile | None) -> Speech:

@@ -132,7 +132,7 @@ class Clip:
     def _still_frames(self, view: View) -> Generator[Frame, None, None]:
         def load(path: Path) -> Image:
             pixels = stills.read_still(path)
-            self._check_size(*pixels.shape[1::-1], path)
+            self._check_size(pixels.shape[1], pixels.shape[0], path)
             return view.apply(pixels)
 
         for index, (slot, path) in enumerate(zip(self.slots, self.stills or (), strict=True)):
@@ -145,7 +145,8 @@ class Clip:
         matrix, tick = view.matrix or probe.matrix or "bt601", probe.tick or 1 / DEFAULT_RATE
 
         def under(frame: "VideoFrame", matrix: str) -> Image:
-            self._check_size(*(frame.width, frame.height)[:: -1 if turn.transpose else 1], self.path)
+            width, height = (frame.height, frame.width) if turn.transpose else (frame.width, frame.height)
+            self._check_size(width, height, self.path)
             canvas = None if any(turn) else view.canvas
             pixels = colour.to_rgb(frame, matrix, converter, view.halve, canvas)
             return view.apply(colour.upright(pixels, turn))

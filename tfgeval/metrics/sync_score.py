@@ -75,7 +75,7 @@ def _at_best_peak(made: Delivered, real_fit: float, real_timing: float) -> tuple
     """The fit and the timing. Lips that do not fit at all have no timing."""
     places = np.flatnonzero(peaks(made.curve))
     fits = fit(made.curve[places], made.seconds, real_fit)
-    timings = np.minimum([timing(between_steps(made.curve, place)) / real_timing for place in places], 1)
+    timings = np.minimum([timing(between_steps(made.curve, at)) / real_timing for at in places.tolist()], 1)
     best = (fits * timings).argmax()
     return fits[best], timings[best] if fits[best] else np.nan
 

@@ -96,8 +96,8 @@ class Weights:
 
     def _kept(self, name: str) -> Iterator[tuple[Path, str]]:
         """The entry's files in the folder, the smaller first, each with the checksum that it must have."""
-        for form in filter(None, (self.entries[name].part, self.entries[name])):
-            if (path := self.folder / form.file).is_file():
+        for form in (self.entries[name].part, self.entries[name]):
+            if form and (path := self.folder / form.file).is_file():
                 yield path, form.sha256
 
     def _find(self, name: str, downloader: Downloader) -> tuple[Path, str] | Unavailable:

@@ -25,10 +25,10 @@ class _Classifier(Graph):
             raise wrong_model(path) from error
 
     def classify(self, window: Array) -> Array:
-        interpreter, (source,), results = self._interpreter()
-        interpreter.set_tensor(source, window)
-        interpreter.invoke()
-        return interpreter.get_tensor(results[0]).reshape(CLASSES)
+        with self._interpreter() as (interpreter, (source,), results):
+            interpreter.set_tensor(source, window)
+            interpreter.invoke()
+            return interpreter.get_tensor(results[0]).reshape(CLASSES)
 
 
 def scores(runtime: Runtime, samples: Array) -> Array:

@@ -100,7 +100,7 @@ class RealPath(Feature[LaggedPath]):
         return (SAME_SPEECH,)
 
     def inputs(self) -> tuple[Feature, ...]:
-        clocks = SameTrack(), Pairing(), RealOffset(), LagCurve()
+        clocks: tuple[Feature, ...] = SameTrack(), Pairing(), RealOffset(), LagCurve()
         return Lips(REFERENCE), Lips(GENERATED), *map(Maybe, clocks)
 
     def compute(

@@ -80,7 +80,7 @@ def fan_detector() -> Detector:
 def syncnet_detector() -> Detector:
     net = definitions("syncnet_python.detectors.s3fd.nets").S3FDNet("cpu")
     trunk = nn.Sequential(*net.vgg)
-    stages = [trunk[:16], trunk[16:23], trunk[24:30], trunk[30:]]
+    stages: list[nn.Module] = [trunk[:16], trunk[16:23], trunk[24:30], trunk[30:]]
     stages += [_rectified(*net.extras[:2]), _rectified(*net.extras[2:])]
     norms = [net.L2Norm3_3, net.L2Norm4_3, net.L2Norm5_3]
     return Detector(net, False, stages, norms, list(zip(net.conf, net.loc, strict=True)))

@@ -112,8 +112,9 @@ class MetricData:
         points = points_each(len(clips) * len(rows))
 
         def line(system: int, clip: str) -> dict[str, Any] | None:
-            series = rows[system].get(clip)
-            return series and timeline(series, subject.lag(system, clip), self._about.digits, points)
+            if (series := rows[system].get(clip)) is None:
+                return None
+            return timeline(series, subject.lag(system, clip), self._about.digits, points)
 
         return {subject.clips[clip]: [line(system, clip) for system in range(len(rows))] for clip in clips}
 

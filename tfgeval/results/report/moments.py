@@ -42,7 +42,8 @@ def worst_clips(result: Result, metric: str, about: MetricResult) -> list[Moment
 
 
 def _worst_rows(rows: Sample, about: MetricResult, count: int) -> list[Moment]:
-    bad, moments = np.array(about.badness(cast(float, rows.value))), []
+    bad = np.array(about.badness(cast(float, rows.value)))
+    moments: list[Moment] = []
     while len(moments) < count and np.isfinite(bad).any():
         row = bad.argmax()
         moments.append(Moment(rows.names[rows.clip[row]], float(rows.time[row]), float(rows.value[row])))

@@ -76,11 +76,12 @@ def _paint(tile: Image, picture: Image, mouth: Box | None, layout: Layout) -> No
     scale = min(layout.width / image.width, layout.picture_height / image.height)
     width, height = (max(1, round(side * scale)) for side in image.size)
     left, top = (layout.width - width) // 2, (layout.picture_height - height) // 2
-    tile[top : top + height, left : left + width] = image.resize((width, height), smooth, reducing_gap=1.0)
+    fitted = image.resize((width, height), smooth, reducing_gap=1.0)
+    tile[top : top + height, left : left + width] = np.asarray(fitted)
     if mouth:
         x0, y0, x1, y1 = np.multiply(mouth, image.size * 2).tolist()
         zoom = image.resize((layout.width, layout.zoom_height), smooth, (x0, y0, x1, y1))
-        tile[layout.picture_height :] = zoom
+        tile[layout.picture_height :] = np.asarray(zoom)
 
 
 def _in_blocks(length: float) -> int:
