@@ -31,7 +31,7 @@ FOLLOWS_ELSEWHERE = 0.65
 
 def _changes(grey: Array) -> Array:
     """Frames x cells, smoothed a little against grain. Flicker is taken out, and a glitch is held down."""
-    cells = grey[:FRAMES].astype(np.float32)
+    cells: Array = grey[:FRAMES].astype(np.float32)
     if cells.shape[1] > CELLS:
         rows = cells[:, ::2] + cells[:, 1::2]
         cells = (rows[..., ::2] + rows[..., 1::2]) / 4

@@ -35,7 +35,7 @@ def rebuilt(frame: "VideoFrame", halve: bool, size: tuple[int, int] | None) -> "
     planes[1:] = [_averaged(plane, wanted[0] // found[0], wanted[1] // found[1]) for plane in planes[1:]]
     made = av.VideoFrame(*(size or (frame.width, frame.height)), _LAYOUTS[wanted])
     for target, samples in zip(made.planes, planes, strict=True):
-        target.update(_fitted(samples, target.line_size, target.height))
+        target.update(_fitted(samples, target.line_size, target.height).tobytes())
     return made
 
 

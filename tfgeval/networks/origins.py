@@ -157,8 +157,9 @@ def from_url(url: str, file: BinaryIO, report: Report) -> None:
         except (requests.ConnectionError, requests.Timeout) as error:
             raise HostDown("no answer") from error
         except requests.HTTPError as error:
-            if pause is None or error.response.status_code not in _BUSY:
-                raise OSError(f"status {error.response.status_code}") from error
+            status = None if error.response is None else error.response.status_code
+            if pause is None or status not in _BUSY:
+                raise OSError(f"status {status}") from error
             time.sleep(pause)
 
 

@@ -14,10 +14,12 @@ from torch.nn import functional
 _TYPES = {1: torch.float32, 7: torch.int64}
 
 
-def _convolve(x: Tensor, *weights: Tensor, pads: list[int], **given: Any) -> Tensor:
+def _convolve(
+    x: Tensor, weight: Tensor, bias: Tensor | None = None, *, pads: list[int], **given: Any
+) -> Tensor:
     convolve = functional.conv1d if x.ndim == 3 else functional.conv2d
     settings = {"stride": given["strides"], "dilation": given["dilations"], "groups": given["group"]}
-    return convolve(x, *weights, padding=pads[: x.ndim - 2], **settings)
+    return convolve(x, weight, bias, padding=pads[: x.ndim - 2], **settings)
 
 
 def _max_pool(x: Tensor, **given: Any) -> Tensor:
@@ -82,11 +84,11 @@ OPERATORS: dict[str, Callable[..., Tensor]] = {
     "Gather": _gather,
     "Gemm": lambda x, weight, bias, **_: functional.linear(x, weight, bias),
     "GlobalAveragePool": lambda x: x.mean((2, 3), keepdim=True),
-    "InstanceNormalization": lambda x, *affine, epsilon: functional.group_norm(
-        x, x.shape[1], *affine, epsilon
+    "InstanceNormalization": lambda x, scale, bias, epsilon: functional.group_norm(
+        x, x.shape[1], scale, bias, epsilon
     ),
-    "LayerNormalization": lambda x, *affine, epsilon, axis: functional.layer_norm(
-        x, x.shape[axis:], *affine, epsilon
+    "LayerNormalization": lambda x, scale, bias, epsilon, axis: functional.layer_norm(
+        x, x.shape[axis:], scale, bias, epsilon
     ),
     "MatMul": torch.matmul,
     "Max": lambda *parts: reduce(torch.maximum, parts),
