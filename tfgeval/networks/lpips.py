@@ -20,8 +20,8 @@ NETWORKS = {
 }
 """Each takes two RGB pictures in 0 to 255, and gives five maps whose means add up to their distance."""
 PIECES: dict[Trunk, Pieces] = {
-    "alex": Pieces(strides=(4, 8, 16, 16, 16), margin=96, pixels=2_500_000),
-    "vgg": Pieces(strides=(1, 2, 4, 8, 16), margin=96, pixels=400_000),
+    "alex": Pieces(strides=(4, 8, 16, 16, 16), margin=96, pixels=1_500_000),
+    "vgg": Pieces(strides=(1, 2, 4, 8, 16), margin=96, pixels=270_000),
 }
 
 

@@ -31,7 +31,7 @@ def _detector(weights: str, winograd: tuple[int, ...]) -> Detector:
 
 FAN_S3FD = _detector("fan_s3fd", (128, 256, 512))
 SYNCNET_S3FD = _detector("syncnet_s3fd", (128, 256))
-PIECES = Pieces(strides=(4, 8, 16), margin=64, pixels=600_000)
+PIECES = Pieces(strides=(4, 8, 16), margin=64, pixels=550_000)
 
 
 def fan_boxes(runtime: Runtime, images: Sequence[Image]) -> list[Array]:
