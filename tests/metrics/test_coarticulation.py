@@ -1,5 +1,7 @@
 """R_pw on constructed paths, and on mesh sequences from the files to the result."""
 
+import shutil
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,6 +11,7 @@ from scipy.spatial.transform import Rotation
 
 import tfgeval
 from tests.features.made import in_turn, put, staircase, textgrid
+from tests.footage import DEMO
 from tfgeval.errors import InputError
 from tfgeval.features.lips.tokens import ACROSS, WITHIN, find_tokens
 from tfgeval.features.speech.alignment import as_phones
@@ -136,3 +139,13 @@ def test_what_a_mesh_run_lacks_is_the_reason(tmp_path):
     arguments = mesh_run(tmp_path, staircase(220))
     put(tmp_path / "text" / "a.TextGrid", "nothing")
     assert "no valid TextGrid" in reason(arguments)
+
+
+def test_values_with_and_without_a_transcript_have_different_signatures(tmp_path, need):
+    need("face_mesh")
+    metrics = ["coarticulation", "bilabial_closure"]
+    for folder in ("generated", "reference"):
+        shutil.copytree(DEMO / folder, tmp_path / folder)
+    for run, basis in ((DEMO, "words"), (tmp_path, "sound")):
+        found = tfgeval.score(run, metrics=metrics).metrics.values()
+        assert [metric.signature.rpartition("|")[2] for metric in found] == [f"basis={basis}"] * 2

@@ -5,12 +5,13 @@ A mouth that never opens scores 1: read it together with `sync_corr`.
 """
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
 from tfgeval.arrays import Array
 from tfgeval.errors import Unmeasurable
-from tfgeval.features.base import GENERATED, Timed
+from tfgeval.features.base import GENERATED
 from tfgeval.features.lips.motion import LipMotion, Lips
 from tfgeval.features.speech.alignment import Alignment, Phones
 from tfgeval.features.speech.phones import BILABIALS
@@ -31,17 +32,24 @@ def narrowest(gap: Track, start: Array, end: Array) -> Array:
     return least
 
 
-def _measure(lips: LipMotion, phones: Phones) -> Timed:
+@dataclass(frozen=True)
+class _Closures:
+    time: Array
+    closed: Array
+    basis: str
+
+
+def _measure(lips: LipMotion, phones: Phones) -> _Closures:
     chosen = np.isin(phones.phone, BILABIALS)
     start, end = phones.start[chosen], phones.end[chosen]
     least = narrowest(lips.measures("gap"), start, end)
     if not (seen := np.isfinite(least)).any():
         raise Unmeasurable(f"its speech holds {len(start)} of p, b and m, and the lips show in none")
-    return Timed((start + end)[seen] / 2, least[seen] < CLOSED)
+    return _Closures((start + end)[seen] / 2, least[seen] < CLOSED, phones.basis)
 
 
-def _pool(clips: Mapping[str, Timed]) -> Pooled:
-    rows = {name: Rows(clip.time, clip.value) for name, clip in clips.items()}
+def _pool(clips: Mapping[str, _Closures]) -> Pooled:
+    rows = {name: Rows(clip.time, clip.closed, basis=clip.basis) for name, clip in clips.items()}
     count = sum(len(clip.time) for clip in rows.values())
     return Pooled(
         rows, reason=f"too few p, b and m: {count}, and it needs {FEWEST}" if count < FEWEST else None

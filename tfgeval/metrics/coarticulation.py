@@ -9,7 +9,7 @@ blind to gain, rotation and translation. The chord form divides by the one leg f
 array([1.4142])
 """
 
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -67,6 +67,9 @@ class TokenRatios:
     def time(self) -> Array:
         return self.tokens.centres[:, 1]
 
+    def rows(self, values: Array, notices: Sequence[Notice] = ()) -> Rows:
+        return Rows(self.time, values, notices=notices, basis=self.tokens.basis)
+
 
 def measured(tokens: SpokenTokens, generated: Array, reference: Array | None = None) -> TokenRatios:
     if not (count := len(tokens.centres)):
@@ -117,12 +120,12 @@ def _measure_scope(scope: int, made: TokenPath) -> TokenRatios:
 
 
 def _pool(clips: Mapping[str, TokenRatios]) -> Pooled:
-    rows = {name: Rows(clip.time, clip.generated) for name, clip in clips.items()}
+    rows = {name: clip.rows(clip.generated) for name, clip in clips.items()}
     return Pooled(rows, reason=too_few(clips.values()))
 
 
 def _pool_with_table(clips: Mapping[str, TokenRatios]) -> Pooled:
-    rows = {name: Rows(c.time, c.generated, notices=_left_out(c.tokens)) for name, c in clips.items()}
+    rows = {name: c.rows(c.generated, _left_out(c.tokens)) for name, c in clips.items()}
     table = by_consonant(clips.values(), {"R_pw": lambda clip: clip.generated})
     return Pooled(rows, figures=[table], reason=too_few(clips.values()))
 

@@ -14,7 +14,7 @@ from tfgeval.errors import Unmeasurable
 from tfgeval.features.base import GENERATED
 from tfgeval.features.lips.tokens import LaggedPath, RealPath, TokenPath, Tokens
 from tfgeval.features.track import Track
-from tfgeval.metrics.base import Metric, Pooled, Rows
+from tfgeval.metrics.base import Metric, Pooled
 from tfgeval.metrics.coarticulation import TokenRatios, by_consonant, measured, ratios, too_few
 from tfgeval.metrics.lip_paths import LipPaths, ladder_plot, lip_path_plots
 
@@ -57,7 +57,7 @@ def _gap(clip: TokenRatios) -> Array:
 
 def _pool_gap(paths: Mapping[str, LipPaths]) -> Pooled:
     clips = {name: clip.ratios for name, clip in paths.items()}
-    rows = {name: Rows(clip.time, _gap(clip)) for name, clip in clips.items()}
+    rows = {name: clip.rows(_gap(clip)) for name, clip in clips.items()}
     table = by_consonant(
         clips.values(), {"Real": lambda c: c.reference, "Generated": lambda c: c.generated, "Gap": _gap}
     )
@@ -79,7 +79,7 @@ def _pool_beta(clips: Mapping[str, TokenRatios]) -> Pooled:
     means, betas = _rising(rungs)
     slope, beyond = np.interp(beta, betas, np.gradient(means, betas)), np.mean(generated - rungs @ share)
     rows = {
-        name: Rows(clip.time, beta + (clip.generated - clip.reference @ share - beyond) / slope)
+        name: clip.rows(beta + (clip.generated - clip.reference @ share - beyond) / slope)
         for name, clip in clips.items()
     }
     return Pooled(rows, figures=[ladder_plot(BETAS, rungs.mean(axis=0), beta, generated.mean())])

@@ -1,6 +1,6 @@
 """Vowel-consonant-vowel tokens, and the lip paths that they are measured on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -42,13 +42,17 @@ class SpokenTokens:
     """`WITHIN`, `ACROSS` or `NO_WORDS`."""
     unknown: int
     """How many stretches of speech have no known phones."""
+    basis: str = "words"
+    """As for `Phones`."""
 
     @property
     def consonant(self) -> Array:
         return self.labels[:, 1]
 
     def only(self, chosen: Array) -> "SpokenTokens":
-        return SpokenTokens(self.centres[chosen], self.labels[chosen], self.scope[chosen], self.unknown)
+        return replace(
+            self, centres=self.centres[chosen], labels=self.labels[chosen], scope=self.scope[chosen]
+        )
 
 
 @dataclass(frozen=True)
@@ -144,4 +148,5 @@ def find_tokens(phones: Phones) -> SpokenTokens:
         labels=phones.label[three],
         scope=np.select([words.min(axis=1) < 0, np.ptp(words, axis=1) == 0], [NO_WORDS, WITHIN], ACROSS),
         unknown=int(np.sum(phones.phone == UNKNOWN)),
+        basis=phones.basis,
     )

@@ -35,6 +35,8 @@ class Phones:
     word: Array
     phone: Array
     """The ARPAbet phone that is nearest to the label."""
+    basis: str = "words"
+    """Or `sound`, where no transcript was used. That gives other tokens, so it enters the signature."""
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ class BySphinx(Feature[Aligned]):
     """By pocketsphinx where it can read the transcript, and else by ear."""
 
     id = "bysphinx"
-    version = 4
+    version = 5
     side: Side
     installed: bool = True
 
@@ -105,7 +107,7 @@ class BySphinx(Feature[Aligned]):
                 raise Unmeasurable("the transcript holds no words; write them in, or delete it")
             if not (unread := self._cannot_read(words)):
                 return Aligned(as_phones(sphinx.align(samples, words)))
-        return Aligned(as_phones(by_ear.hear(samples)), unread=unread)
+        return Aligned(replace(as_phones(by_ear.hear(samples)), basis="sound"), unread=unread)
 
     def _cannot_read(self, words: Sequence[str]) -> str | None:
         if not self.installed:
@@ -122,7 +124,7 @@ class ByMfa(CorpusFeature[Aligned]):
     """By the Montreal Forced Aligner."""
 
     id = "bymfa"
-    version = 2
+    version = 3
     side: Side
     mfa_model: Option[Path | None] = None
     mfa_dictionary: Option[Path | None] = None
