@@ -18,7 +18,8 @@ from tfgeval.results.gate import gate
 from tfgeval.results.leaderboard import leaderboard
 
 CLIPS = ("apples", "boats", "paper")
-METRICS = "motion_score,psnr,psnr_mouth,lmd_mesh,face_coverage,av_offset,av_offset_error,sync_corr,lip_jitter"
+METRICS = "sync_score,motion_score,picture_score,psnr,psnr_mouth,lmd_mesh,face_coverage,"
+METRICS += "av_offset,av_offset_error,sync_corr,lip_jitter"
 MOUTH = np.s_[:, 160:205, 105:180]
 FACE = np.s_[60:230, 60:220]
 

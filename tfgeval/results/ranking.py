@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, takewhile
 
 from pydantic import BaseModel, Field
 
@@ -81,10 +81,13 @@ def _ranking(entries: Sequence[Entry], metrics: Sequence[str]) -> Ranking:
         for entry in entries
     ]
 
+    leading = len(list(takewhile(SCORES.__contains__, placings)))
+
     def order(row: RankedSystem) -> tuple[bool, list[float]]:
-        """By the first column; later ones break ties and order those that it does not rank."""
+        """By the scores that lead, together, else by the first column. Later ones break ties."""
         found = [row.metrics[name].badness if name in row.metrics else None for name in placings]
-        return not row.real, [math.inf if badness is None else badness for badness in found]
+        keys = [math.inf if badness is None else badness for badness in found]
+        return not row.real, [sum(keys[:leading]), *keys]
 
     return Ranking(
         dataset=entries[0].dataset,
