@@ -1,5 +1,6 @@
 """What is measured on pictures that have no frame to be compared with."""
 
+from itertools import islice
 from unittest import mock
 
 import numpy as np
@@ -15,7 +16,9 @@ from tests.footage import REAL, frames_of
 from tfgeval.features.base import Frames
 from tfgeval.features.face.mesh import Mesh
 from tfgeval.features.picture.face_look import COARSE, FINE, cielab, sharpness
+from tfgeval.features.picture.flaws import _seam
 from tfgeval.features.picture.kernels import cut_out, shift_of
+from tfgeval.media.clip import Clip
 from tfgeval.metrics.cpbd import cpbd
 from tfgeval.metrics.face_colour import distance_from_skin
 
@@ -85,11 +88,32 @@ def test_a_window_is_the_mean_of_what_it_covers_and_a_shift_is_found():
     assert shift_of(one, other + 9, rows, columns, np.zeros(2)) == pytest.approx([0.5, -1.5], abs=0.05)
 
 
-@pytest.mark.parametrize("fault", [name for name in LADDERS if name != "shaking"])
+@pytest.mark.parametrize("fault", [name for name in LADDERS if name not in ("shaking", "seam")])
 def test_the_score_falls_along_each_ladder_of_its_faults(real, meshes, scored, fault):
     top = LADDERS[fault][1][-1]
     rungs = [with_fault(real, meshes, fault, strength) for strength in (top, 2 * top)]
     slight, strong = (scored(frames, real)["picture_score"].value for frames in rungs)
+    assert strong < slight < 95
+
+
+def test_a_seam_is_a_straight_step_and_not_a_line_or_shading():
+    rows, skin = np.arange(40.0)[:, None] + np.zeros(40), np.ones((40, 40), bool)
+    assert _seam(120 + 12 * (rows > 20), skin) == _seam(120 - 12 * (rows.T > 20), skin) == 12
+    assert _seam(120 + 2 * rows, skin) == _seam(120 - 12 * (rows == 20), skin) == 0
+
+
+def test_the_score_falls_with_a_seam_on_a_real_cheek(data, need, runtime, scored):
+    """The demo's wide smile leaves too little smooth skin for a seam to show on."""
+    need("face_mesh", "person_mask")
+    real = np.stack(
+        [frame.load() for frame in islice(Clip(data / "speakers" / "speaker05.mp4").frames(), 24)]
+    )
+    meshes = (
+        Mesh("reference").start(runtime).push(Frames(list(real), np.arange(24), np.arange(24) / 25)).points
+    )
+    slight, strong = (
+        scored(with_fault(real, meshes, "seam", step), real)["picture_score"].value for step in (12, 24)
+    )
     assert strong < slight < 95
 
 
