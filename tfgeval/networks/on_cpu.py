@@ -37,7 +37,8 @@ class Session:
     def __call__(self, item: Sequence[Array], options: Any = None) -> Sequence[Array]:
         """The outputs for one item. Neither inputs nor outputs have a batch axis."""
         given = {name: part[None] for name, part in zip(self._names, item, strict=True)}
-        return [output[0] for output in self._session.run(None, given | self._fixed, options)]
+        outputs = self._session.run(None, given | self._fixed, options)
+        return [output[0].copy() for output in outputs]  # kept in the pool, they would break up its free room
 
 
 def load(network: Network, checkpoint: Path) -> Session:
