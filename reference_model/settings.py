@@ -69,13 +69,14 @@ class Settings(Typed):
 
 
 _CPU = Settings(
-    coarse_steps=5000,
-    fine_steps=500,
+    coarse_steps=14_000,
+    fine_steps=1000,
     rays=4096,
     frames=48,
     fine_rays=2048,
-    mouth_share=0.3,
-    listening_steps=1000,
+    mouth_share=0.5,
+    listening_steps=5000,
+    listening_noise=0.5,
     network_rate=3e-3,
     audio_rate=2e-4,
     momentum=0.9,
@@ -87,13 +88,14 @@ _CPU = Settings(
 )
 PRESETS = {
     "cpu": _CPU,
-    "quick": _CPU.changed(coarse_steps=700, fine_steps=100, rays=2048, fine_rays=1024, listening_steps=400),
+    "quick": _CPU.changed(coarse_steps=1500, fine_steps=100, rays=2048, fine_rays=1024, listening_steps=1000),
     "tiny": _CPU.changed(
         coarse_steps=170,
         fine_steps=30,
         rays=768,
         frames=8,
         fine_rays=512,
+        mouth_share=0.3,
         listening_steps=100,
         lpips_weight=0,
     ),
