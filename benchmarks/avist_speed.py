@@ -53,9 +53,9 @@ def compare(title, renderers, make, repeats):
     show(title, times)
 
 
-def whole_training(data, backend):
+def whole_training(data, backend, settings=PRESETS["quick"]):
     with TemporaryDirectory() as folder:
-        train(data, folder, PRESETS["quick"], backend=backend)
+        train(data, folder, settings, backend=backend)
 
 
 def show(title, times):
@@ -75,7 +75,9 @@ def main(model, threads=None):
     compare("A step of 4,096 rays", renderers, lambda renderer: training(renderer, "cpu"), 8)
     compare("A step of 65,536 rays", renderers, lambda renderer: training(renderer, "paper"), 1)
     data = renderers["numba"].data
-    whole_training(data, "numba")  # loads what both then share
+    data.pictures.max(), data.depths.max()  # or the first back end would pay for reading them
+    for name in renderers:  # to load the libraries
+        whole_training(data, name, PRESETS["quick"].changed(coarse_steps=20, fine_steps=2, listening_steps=2))
     show("A training", {name: [timed(partial(whole_training, data, name))] for name in renderers})
 
 
