@@ -66,6 +66,7 @@ class Renderer:
                 f"{model} was not trained on the data now in {self.data.folder}. Train it again."
             )
         self.model = checkpoint.restore(self.card, tensors, backend, self.runtime.device)
+        self.model.find_mean_audio(self.data)
 
     def test_split(
         self, run: str | Path, takes: Sequence[str] | None = None, sounds: Mapping[str, Array] | None = None

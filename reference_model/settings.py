@@ -56,6 +56,11 @@ class Settings(Typed):
     """On the variance of depth along a ray. A thin surface takes fewer samples than a mist."""
     cutoff: float = Field(default=1e-4, ge=0, lt=1)
     """The transmittance at which a ray stops."""
+    speech_gain: float = Field(default=1.0, ge=0, le=2)
+    """In rendering, the encoded sound is moved this many times as far from its mean.
+
+    On a sound that it has not heard, a network hedges, and the mouth opens too little.
+    """
     checkpoint_steps: int = Field(default=5000, ge=1)
     """Steps between two checkpoints, each with a validation score and a preview."""
 
@@ -69,13 +74,15 @@ class Settings(Typed):
 
 
 _CPU = Settings(
-    coarse_steps=14_000,
+    coarse_steps=6000,
     fine_steps=1000,
     rays=4096,
     frames=48,
     fine_rays=2048,
     mouth_share=0.5,
-    listening_steps=5000,
+    lpips_weight=0,
+    listening_steps=4000,
+    listening_decay=0.3,
     listening_noise=0.5,
     network_rate=3e-3,
     audio_rate=2e-4,
@@ -84,11 +91,14 @@ _CPU = Settings(
     occupancy_decay=0.88,
     thinness_weight=0.5,
     cutoff=1e-2,
+    speech_gain=1.12,
     checkpoint_steps=1000,
 )
 PRESETS = {
     "cpu": _CPU,
-    "quick": _CPU.changed(coarse_steps=1500, fine_steps=100, rays=2048, fine_rays=1024, listening_steps=1000),
+    "quick": _CPU.changed(
+        coarse_steps=1500, fine_steps=100, rays=2048, fine_rays=1024, listening_steps=1000, lpips_weight=0.001
+    ),
     "tiny": _CPU.changed(
         coarse_steps=170,
         fine_steps=30,
@@ -97,7 +107,6 @@ PRESETS = {
         fine_rays=512,
         mouth_share=0.3,
         listening_steps=100,
-        lpips_weight=0,
     ),
     "paper": Settings(),
 }

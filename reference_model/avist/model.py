@@ -7,17 +7,19 @@ import torch
 from torch import Tensor, nn
 
 from reference_model.avist.backends import Backend
-from reference_model.avist.encoders import WINDOW, AudioEncoder, LipEncoder, Standardise
+from reference_model.avist.encoders import AUDIO_FEATURES, WINDOW, AudioEncoder, LipEncoder, Standardise
 from reference_model.avist.field import CODE
 from reference_model.avist.fused import FusedField
 from reference_model.avist.occupancy import Occupancy
 from reference_model.avist.volume import Rays, Rendering, render_rays
 from reference_model.footage.camera import Camera
+from reference_model.footage.dataset import Dataset
 from reference_model.settings import Settings
 from tfgeval.arrays import Array, Image
 
 RAYS = 2**16
 """Rays that are rendered together."""
+MEAN_FRAMES = 256
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,7 @@ class Avist(nn.Module):
         self.codes = nn.Parameter(torch.zeros(training_frames, CODE))
         """One for each training frame, for its lighting. Other frames take zeros."""
         self.depth_scale = nn.Parameter(torch.ones(()))
+        self.mean_audio: Tensor | None = None
 
     def tensor(self, values: Array) -> Tensor:
         return torch.tensor(values, dtype=torch.float32, device=self.codes.device)
@@ -70,6 +73,13 @@ class Avist(nn.Module):
             parts.append(self.lips(self.lips.standardise(self.tensor(drive.lips))))
         return torch.cat(parts, 1).T.contiguous()
 
+    @torch.no_grad()
+    def find_mean_audio(self, data: Dataset) -> None:
+        """From now on, pictures take the `speech_gain`."""
+        rows = np.linspace(0, len(self.codes) - 1, MEAN_FRAMES).astype(int)
+        speech = data.speech[window_rows(rows, data.bounds[rows])]
+        self.mean_audio = self.audio(self.tensor(speech), self.tensor(data.events[rows])).mean(0)[:, None]
+
     def render(self, rays: Rays, controls: Tensor, codes: Tensor) -> Rendering:
         occupied, cutoff = self.occupancy.occupied, self.settings.cutoff
         if isinstance(self.field, FusedField) and not torch.is_grad_enabled():
@@ -80,6 +90,10 @@ class Avist(nn.Module):
     def picture(self, camera: Camera, pose: Array, drive: Drive, backdrop: Image) -> Image:
         """One frame."""
         controls, codes, placed = self.controls(drive), self.codes.new_zeros(CODE, 1), self.tensor(pose)
+        if self.mean_audio is not None:
+            controls[:AUDIO_FEATURES] = self.mean_audio.lerp(
+                controls[:AUDIO_FEATURES], self.settings.speech_gain
+            )
         directions = self.tensor(camera.all_directions) @ placed[:, :3].T
         behind = self.tensor(backdrop).view(-1, 3) / 255
         parts = []

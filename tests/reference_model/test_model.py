@@ -92,6 +92,17 @@ def test_the_real_mouth_jaw_and_neck_of_the_test_frames_change_no_pixel(renderer
     assert np.array_equal(usual[:, -1, 0], prepared.pictures[rows[:12], -1, 0])
 
 
+def test_the_speech_gain_scales_what_the_sound_does_to_the_face(renderer, prepared):
+    def moved(gain):
+        renderer.model.settings = renderer.model.settings.changed(speech_gain=gain)
+        backwards = replace(prepared, speech=prepared.speech[::-1])
+        return np.abs(
+            first_frames(renderer, prepared, 4) - first_frames(renderer, backwards, 4).astype(int)
+        ).sum()
+
+    assert 0 == moved(0) < moved(0.5) < moved(1.5)
+
+
 def test_feedback_starts_at_the_mean_follows_the_rendered_lips_and_holds_on_a_miss(
     renderer, prepared, monkeypatch
 ):
