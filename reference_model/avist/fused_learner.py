@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import torch
@@ -27,20 +28,19 @@ class FusedLearner(Learner):
     def study_pixels(self, batch: Batch, objective: Objective) -> dict[str, float]:
         model, threads = self.model, min(thread_count(), len(batch.rows))
         assert isinstance(model.field, FusedField)
-        shares = [
-            slice(n * len(batch.rows) // threads, (n + 1) * len(batch.rows) // threads)
-            for n in range(threads)
-        ]
+        edges = np.arange(threads + 1) * len(batch.rows) // threads
+        shares = [slice(*pair) for pair in pairwise(edges)]
         encoded = on_threads(lambda n, _: self._encoders[n].forward(batch.drive.of(shares[n])), most=threads)
         rays = batch.origins, batch.directions, batch.frames, batch.offsets
         met = np.vstack(encoded), plain(model.codes)[batch.rows], plain(model.occupancy.occupied)
         net, scene = model.field.network(), kernels.Scene(*rays, *met, float(model.settings.cutoff))
         lpips, patch_slopes = self._patch(net, scene, batch, objective)
-        labelled = max(np.count_nonzero(batch.depths), 1)
+        labelled = int(np.count_nonzero(batch.depths)) or 1
         weights = model.depth_scale.item(), (objective.depth or 0) / labelled, float(objective.thinness)
         goal = kernels.Goal(batch.colours, batch.backdrop, batch.depths, patch_slopes, *weights)
         found = on_threads(self._learn, net, scene, goal)
-        (colour, depth, others), by_weights, by_controls, by_codes = map(sum, zip(*found, strict=True))
+        sums, by_weights, by_controls, by_codes = (np.sum(parts, 0) for parts in zip(*found, strict=True))
+        colour, depth, others = sums.tolist()
         on_threads(lambda n, _: self._encoders[n].backward(by_controls[shares[n]]), most=threads)
         np.add.at(self._sums[0][model.codes], batch.rows, by_codes)
         for parameter, gradient in model.field.gradients(by_weights).items():
@@ -54,11 +54,8 @@ class FusedLearner(Learner):
 
     def study_lips(self, drive: Drive, head: nn.Linear, targets: Array) -> None:
         def study(thread: int, threads: int) -> None:
-            share, audio, last = (
-                slice(thread, None, threads),
-                self._listeners[thread],
-                Layer(head, self._sums[thread]),
-            )
+            share, audio = slice(thread, None, threads), self._listeners[thread]
+            last = Layer(head, self._sums[thread])
             errors = last.forward(audio.forward(drive.of(share))) - targets[share]
             audio.backward(last.backward(2 * errors / targets.size))
 

@@ -391,7 +391,7 @@ def _stray_attention(
             for column in range(uint64(net.attention), uint64(net.attention + net.blink)):
                 total += values[row, column] * values[row, column]
                 slopes[row, column] = float32(2 * weight) * values[row, column]
-    return weight * total
+    return float(weight * total)
 
 
 @compiled

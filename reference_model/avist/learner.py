@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -70,13 +71,18 @@ class Learner:
         """Step `number` of AdamW, counted from 0. It uses up the gradients."""
         from torch.optim.adamw import adamw
 
-        fixed = {"beta1": self.betas[0], "beta2": self.betas[1], "weight_decay": self.decay, "eps": EPSILON}
+        fixed: dict[str, Any] = {
+            "beta1": self.betas[0],
+            "beta2": self.betas[1],
+            "weight_decay": self.decay,
+            "eps": EPSILON,
+        }
         for group, rate in zip(self.groups, rates, strict=True):
             moved = [one for one in group if one.grad is not None]
             first, second = ([self.moments[one][index] for one in moved] for index in (0, 1))
             steps = [one.new_full((), number) for one in moved]
-            state = moved, [one.grad for one in moved], first, second, [], steps
-            adamw(*state, fused=True, amsgrad=False, maximize=False, lr=rate, **fixed)  # type: ignore[arg-type]
+            state: tuple[Any, ...] = moved, [one.grad for one in moved], first, second, [], steps
+            adamw(*state, fused=True, amsgrad=False, maximize=False, lr=rate, **fixed)
         for parameter in self.parameters:
             parameter.grad = None
 
