@@ -76,13 +76,14 @@ class Learner:
             "beta2": self.betas[1],
             "weight_decay": self.decay,
             "eps": EPSILON,
+            "fused": True,
         }
         for group, rate in zip(self.groups, rates, strict=True):
             moved = [one for one in group if one.grad is not None]
             first, second = ([self.moments[one][index] for one in moved] for index in (0, 1))
             steps = [one.new_full((), number) for one in moved]
             state: tuple[Any, ...] = moved, [one.grad for one in moved], first, second, [], steps
-            adamw(*state, fused=True, amsgrad=False, maximize=False, lr=rate, **fixed)
+            adamw(*state, amsgrad=False, maximize=False, lr=rate, **fixed)
         for parameter in self.parameters:
             parameter.grad = None
 
