@@ -30,7 +30,6 @@ TABLE = {  # the metrics, whether a stock package has them, and the frames of th
     "lpips": (True, 10, 100),
     "lpips_vgg": (True, 2, 10),
     "fid_tv": (True, 10, 50),
-    "kid_tv": (True, 10, 50),
     "psnr_face,psnr_mouth,ssim_face,ssim_mouth": (False, 10, 300),
     "lmd_mesh,lmd_mesh_norm,face_coverage": (False, 10, 300),
     "av_offset_change,sync_corr,lip_jitter": (False, 100, 300),
