@@ -33,7 +33,7 @@ TABLE = {  # the metrics, whether a stock package has them, and the frames of th
     "psnr_face,psnr_mouth,ssim_face,ssim_mouth": (False, 10, 300),
     "lmd_mesh,lmd_mesh_norm,face_coverage": (False, 10, 300),
     "av_offset_change,sync_corr,lip_jitter": (False, 100, 300),
-    "coarticulation,coarticulation_gap,bilabial_closure": (False, 300, 900),
+    "coarticulation,coarticulation_gap": (False, 300, 900),
 }
 API = """
 import sys, time, tfgeval

@@ -1,17 +1,20 @@
-"""AVIST as a system of `tfgeval experiment`."""
+"""The three generators as systems of `tfgeval experiment`."""
 
 from dataclasses import replace
+from importlib import import_module
 from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
 
+import numpy as np
 from filelock import FileLock
 
 from reference_model.footage import recordings
+from reference_model.footage.camera import MOST_DEGREES, View
 from reference_model.footage.dataset import MANIFEST, Dataset, Take
 from reference_model.footage.extra import require
 from reference_model.footage.speech import FPS
-from reference_model.settings import Settings as Training
-from reference_model.settings import preset
 from tfgeval.arrays import Array
+from tfgeval.errors import InputError, unknown
 from tfgeval.experiments.noise import Part
 from tfgeval.experiments.system import Corpus, Settings, Sounds, Split, last_seconds
 from tfgeval.files import digest_of, file_digest
@@ -19,22 +22,34 @@ from tfgeval.media.write import write_video
 from tfgeval.networks import face_mesh
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
+from tfgeval.results.model import MetricResult
+from tfgeval.stats.series import Series
 
-RAY_SECONDS = 3.3e-5
-"""To train on one ray, on one core."""
-PIXEL_SECONDS = 1.4e-6
+if TYPE_CHECKING:
+    from reference_model.rendering.runs import RunWriter
+
+PACKAGES = {
+    "avist": "reference_model",
+    "talk3d": "reference_model.talk3d",
+    "cclcap": "reference_model.cclcap",
+}
+"""Each has the modules `settings`, `train` and `render`."""
+PIXEL_SECONDS = 6e-7
 USUAL_FRAMES, USUAL_SIZE = 7500, 450
 """For an estimate before the data are prepared."""
-_NO_PART_IN_THE_FRAMES = {"bars.py", "cli.py", "experiment.py"}
+SURFACE_STRIDE = 15
 
 
-class Avist:
-    name = "AVIST"
+class Generator:
+    """A grid can set one generator against another, through the setting `generator`."""
+
+    def __init__(self, name: str, usual: str) -> None:
+        self.name, self._usual = name, usual
 
     def identity(self, weights: Weights, device: str) -> str:
         weights.fetch(["alexnet", "yamnet", "wav2vec2", *face_mesh.WEIGHTS])
-        weights.fetch([_trunk(weights)])
-        networks = ("wav2vec2", "yamnet", "face_mesh", _trunk(weights))
+        weights.fetch([_trunk(weights), *["dinov2"] * (self._usual == "talk3d")])
+        networks = ("wav2vec2", "yamnet", "face_mesh", _trunk(weights), "dinov2")
         return digest_of(_source_digest(), device, *map(weights.identity, networks))
 
     def open(self, data: Path, split: Split, scratch: Path, runtime: Runtime | None) -> Corpus | None:
@@ -60,21 +75,19 @@ class Avist:
 
     def settings(self, schedule: str, changes: Settings) -> Settings:
         require("torch")
-        return preset(schedule, **changes).model_dump()
+        changes = dict(changes)
+        if (generator := str(changes.pop("generator", self._usual)).lower()) not in PACKAGES:
+            raise unknown("generator", generator, PACKAGES)
+        chosen = _module(generator, "settings").preset(schedule, **changes)
+        return {"generator": generator, **chosen.model_dump()}
 
     def seconds(self, settings: Settings, corpus: Corpus | None, split: Split) -> tuple[float, float]:
-        training = Training(**settings)
         frames = len(Dataset.open(corpus.folder).rows("train")) if corpus else USUAL_FRAMES
-        pixels = FPS * split.test_seconds * (corpus.size[0] if corpus else USUAL_SIZE) ** 2
-        return RAY_SECONDS * training.rays * sum(training.steps(frames)), PIXEL_SECONDS * pixels
+        size = corpus.size[0] if corpus else USUAL_SIZE
+        return _typed(settings).seconds(frames, size), PIXEL_SECONDS * FPS * split.test_seconds * size**2
 
     def describe(self, settings: Settings, weights: Weights) -> str:
-        training = Training(**settings)
-        steps = f"{training.coarse_steps} + {training.fine_steps} steps"
-        return (
-            f"{steps if training.coarse_steps else '15 + 5 epochs'} of {training.rays} rays, in a shell of "
-            f"{training.shell:g}, with the LPIPS loss on {_trunk(weights)}"
-        )
+        return _typed(settings).described(_trunk(weights))
 
     def train(
         self,
@@ -85,16 +98,14 @@ class Avist:
         depth_bias: Array | None,
         runtime: Runtime,
     ) -> None:
-        from reference_model.train import train
-
-        data = Dataset.open(corpus.folder)
-        train(data, model, Training(**settings), runtime, sounds=sounds, depth_bias=depth_bias)
+        generator, data = settings["generator"], Dataset.open(corpus.folder)
+        if depth_bias is not None and generator != "avist":
+            raise InputError(f"Only AVIST takes tilted depth labels, not {generator}. Remove gamma.")
+        more = {} if depth_bias is None else {"depth_bias": depth_bias}
+        _module(generator, "train").train(data, model, _typed(settings), runtime, sounds=sounds, **more)
 
     def render(self, corpus: Corpus, model: Path, run: Path, sounds: Sounds | None, runtime: Runtime) -> None:
-        from reference_model.render import Renderer
-
-        data = _with_test(Dataset.open(corpus.folder), corpus.test)
-        Renderer(model, runtime, data=data).test_split(run, sounds=sounds)
+        _renderer(corpus, model, runtime).test_split(run, sounds=sounds)
 
     def footage(self, data: Path, split: Split, folder: Path) -> bool:
         if not (data / MANIFEST).is_file():
@@ -107,10 +118,85 @@ class Avist:
         return True
 
 
+class Volume(Generator):
+    """One whose head has three dimensions."""
+
+    most_degrees = MOST_DEGREES
+
+    def render_turned(
+        self, corpus: Corpus, model: Path, run: Path, sounds: Sounds | None, runtime: Runtime, **angles: float
+    ) -> None:
+        _renderer(corpus, model, runtime).test_split(run, sounds=sounds, view=View(**angles))
+
+
+class Avist(Volume):
+    outcomes: ClassVar = {
+        "depth_error": MetricResult(
+            value=None,
+            summary="the rendered depth's distance from the test frames' labels, in % of the face's width",
+            unit="%",
+            direction="lower",
+            digits=2,
+        ),
+        "psnr_side": MetricResult(
+            value=None,
+            summary="the PSNR of the face seen from 30 degrees, with the real pixels placed by their labels",
+            unit="dB",
+            direction="higher",
+            digits=2,
+        ),
+    }
+
+    def measure(self, corpus: Corpus, model: Path, runtime: Runtime) -> dict[str, dict[str, Series]]:
+        from reference_model.avist.surface import surface_errors
+        from reference_model.render import Renderer
+
+        renderer = Renderer(model, runtime, data=_with_test(Dataset.open(corpus.folder), corpus.test))
+        measured: dict[str, dict[str, Series]] = {name: {} for name in self.outcomes}
+        for take in renderer.data.takes("test"):
+            rows = take.rows[::SURFACE_STRIDE]
+            errors = np.array([surface_errors(renderer.model, renderer.data, row) for row in rows])
+            for clips, values in zip(measured.values(), errors.T, strict=True):
+                clips[take.name] = Series(time=((rows - take.start) / FPS).tolist(), value=values.tolist())
+        return measured
+
+
+class Cclcap(Generator):
+    def settings(self, schedule: str, changes: Settings) -> Settings:
+        """The source's recordings enter by their content, so that other recordings make other cells."""
+        if "source" not in changes:
+            raise InputError(f"{self.name} converts one voice into another. Pass its recordings as --source.")
+        settings = super().settings(schedule, changes)
+        files = _module("cclcap", "voices").recordings_in(Path(settings["source"]))
+        return settings | {"recordings": digest_of(*((file.name, file_digest(file)) for file in files))}
+
+    def render(self, corpus: Corpus, model: Path, run: Path, sounds: Sounds | None, runtime: Runtime) -> None:
+        if sounds:
+            raise InputError(f"{self.name} is tested on the source's readings, without noise. Remove snr.")
+        renderer: Any = _renderer(corpus, model, runtime)
+        renderer.readings(run, Path(renderer.card.settings.source))
+
+
+def _module(generator: str, name: str) -> Any:
+    return import_module(f"{PACKAGES[generator]}.{name}")
+
+
+def _typed(settings: Settings) -> Any:
+    kind = _module(settings["generator"], "settings").Settings
+    return kind(**{name: value for name, value in settings.items() if name in kind.model_fields})
+
+
+def _renderer(corpus: Corpus, model: Path, runtime: Runtime) -> "RunWriter":
+    from reference_model.training.checkpoint import generator_of
+
+    data = _with_test(Dataset.open(corpus.folder), corpus.test)
+    return _module(generator_of(model), "render").Renderer(model, runtime, data=data)
+
+
 def _source_digest() -> str:
-    """Any edit to the model is a new version of it."""
+    """Any edit to the generators is a new version of them."""
     files = sorted(Path(__file__).parent.rglob("*.py"))
-    return digest_of(*(file_digest(file) for file in files if file.name not in _NO_PART_IN_THE_FRAMES))
+    return digest_of(*(file_digest(file) for file in files if "cli" not in file.parts[-2:]))
 
 
 def _trunk(weights: Weights) -> str:
@@ -150,4 +236,4 @@ def _with_test(data: Dataset, frames: dict[str, int]) -> Dataset:
     return replace(data, manifest=data.manifest.model_copy(update={"takes": takes}))
 
 
-SYSTEM = Avist()
+AVIST, TALK3D, CCLCAP = Avist("AVIST", "avist"), Volume("Talk3D", "talk3d"), Cclcap("CCLCap", "cclcap")

@@ -1,15 +1,18 @@
-"""Everything that shapes a training, and the presets."""
+"""Everything that shapes AVIST's training, and the presets."""
 
-from typing import Any, Self
+from typing import Any
 
 from pydantic import Field
 
-from tfgeval.documents import Typed, validate
-from tfgeval.errors import unknown
+from reference_model.training.schedule import Schedule, from_preset
+
+RAY_SECONDS = 8e-6
 
 
-class Settings(Typed):
+class Settings(Schedule):
     """The defaults are the `paper` preset."""
+
+    generator = "avist"
 
     depth: bool = True
     """Depth supervision (Eq. 10)."""
@@ -17,7 +20,6 @@ class Settings(Typed):
     """Lip-shape feedback (Eq. 7)."""
     event_gate: bool = True
     """The audio-event gate (Eq. 6)."""
-    seed: int = Field(default=0, ge=0, lt=2**32)
     depth_weight: float = Field(default=0.02, ge=0)
     lpips_weight: float = Field(default=0.001, ge=0)
     lip_features: int = Field(default=20, ge=1, le=256)
@@ -61,16 +63,20 @@ class Settings(Typed):
 
     On a sound that it has not heard, a network hedges, and the mouth opens too little.
     """
-    checkpoint_steps: int = Field(default=5000, ge=1)
-    """Steps between two checkpoints, each with a validation score and a preview."""
-
-    def changed(self, /, **changes: Any) -> Self:
-        return validate(type(self), self.model_dump() | changes, "Settings")
 
     def steps(self, training_frames: int) -> tuple[int, int]:
         """Of the coarse and of the fine stage."""
         fine = 5 * training_frames if self.fine_steps is None else self.fine_steps
         return self.coarse_steps or 15 * training_frames, fine
+
+    def seconds(self, training_frames: int, size: int) -> float:
+        """Roughly what the training takes on one core."""
+        return RAY_SECONDS * self.rays * sum(self.steps(training_frames))
+
+    def described(self, trunk: str) -> str:
+        steps = f"{self.coarse_steps} + {self.fine_steps} steps" if self.coarse_steps else "15 + 5 epochs"
+        perceptual = f", with the LPIPS loss on {trunk}" if self.lpips_weight else ""
+        return f"AVIST for {steps} of {self.rays} rays, in a shell of {self.shell:g}{perceptual}"
 
 
 _CPU = Settings(
@@ -113,6 +119,4 @@ PRESETS = {
 
 
 def preset(name: str, /, **changes: Any) -> Settings:
-    if (found := PRESETS.get(name.strip().lower())) is None:
-        raise unknown("preset", name, PRESETS)
-    return found.changed(**changes)
+    return from_preset(PRESETS, name, **changes)

@@ -1,10 +1,12 @@
 """Frames from a sound, one after another, each told of the lips in the one before."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from reference_model.avist.model import Avist, Drive, window_rows
+from reference_model.footage.camera import AHEAD, View
 from reference_model.footage.cues import LIP_POINTS, lip_shape
 from reference_model.footage.dataset import Dataset
 from reference_model.footage.speech import Hearing
@@ -13,10 +15,13 @@ from tfgeval.networks.face_mesh import FaceTracker
 from tfgeval.networks.weights import Weights
 
 
-def animate(model: Avist, data: Dataset, rows: Array, hearing: Hearing, weights: Weights) -> Iterator[Image]:
+def animate(
+    model: Avist, data: Dataset, rows: Array, hearing: Hearing, weights: Weights, view: View = AHEAD
+) -> Iterator[Image]:
     """Pose, blink and backdrop come from `rows` of the data. The real lips are never read.
 
     The feedback starts at the mean lips, and keeps its last value where the tracker finds no face.
+    It is read from the footage's own side, since turned lips have another shape.
     """
     tracker = FaceTracker(weights) if model.settings.feedback else None
     lips, bounds = model.mean_lips, np.array([0, len(rows) - 1])
@@ -25,12 +30,10 @@ def animate(model: Avist, data: Dataset, rows: Array, hearing: Hearing, weights:
         drive = Drive(
             hearing.speech[window_rows(now, bounds)], hearing.events[now], data.blinks[[row]], lips[None]
         )
-        picture = model.picture(data.camera, data.poses[row], drive, data.backdrop.whole(row))
-        if tracker and (mesh := tracker.track(picture)) is not None:
-            lips = lip_shape(mesh[LIP_POINTS, :2], len(picture), model.settings.normalise_lips)
+        draw = partial(model.picture, data.camera, drive=drive, backdrop=data.backdrop.whole(row))
+        picture = draw(view.of(data.poses[row]))
+        if tracker:
+            ahead = picture if view == AHEAD else draw(data.poses[row])
+            if (mesh := tracker.track(ahead)) is not None:
+                lips = lip_shape(mesh[LIP_POINTS, :2], len(picture), model.settings.normalise_lips)
         yield picture
-
-
-def back_and_forth(rows: Array, frames: int) -> Array:
-    """`frames` rows that never jump: forwards, then backwards, and so on."""
-    return np.resize(np.concatenate([rows, rows[-2:0:-1]]), frames)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numba
 import numpy as np
 
-from reference_model.avist.model import Drive, window_rows
+from reference_model.avist.model import Drive, drive_of
 from reference_model.footage.cues import MOUTH, lip_shape
 from reference_model.footage.dataset import DEPTH_UNIT, Dataset
 from reference_model.footage.masks import HEAD
@@ -39,7 +39,7 @@ class Sampler:
     """Draws from the training frames, which are the first rows."""
 
     def __init__(self, data: Dataset, settings: Settings, depth_bias: Array | None = None) -> None:
-        self._data, self._settings = data, settings
+        self.data, self._settings = data, settings
         size = data.manifest.size
         self._camera = data.camera
         self._depth_bias = np.zeros((size, size)) if depth_bias is None else np.array(depth_bias, float)
@@ -66,15 +66,13 @@ class Sampler:
 
     def drive(self, rows: Array, random: np.random.Generator) -> Drive:
         """True previous lips nearly give away the answer, so they come with noise, or not at all."""
-        data, settings = self._data, self._settings
+        data, settings = self.data, self._settings
         noise = self.shapes[random.integers(self.count, size=(2, len(rows)))] - self._mean
         lips = self.shapes[rows - 1] + settings.feedback_noise * (noise[0] - noise[1]) / np.sqrt(2)
         lips[(random.random(len(rows)) < settings.feedback_dropout) | (rows == data.bounds[rows, 0])] = (
             self._mean
         )
-        return Drive(
-            data.speech[window_rows(rows, data.bounds[rows])], data.events[rows], data.blinks[rows], lips
-        )
+        return drive_of(data, rows, lips)
 
     def coarse(self, random: np.random.Generator) -> Batch:
         rows = random.integers(self.count, size=self._settings.frames)
@@ -99,7 +97,7 @@ class Sampler:
         return frames, pixels
 
     def _batch(self, rows: Array, frames: Array, pixels: Array, random: np.random.Generator) -> Batch:
-        data, row, (y, x) = self._data, rows[frames], pixels.T.copy()
+        data, row, (y, x) = self.data, rows[frames], pixels.T.copy()
         seen = (data.poses, self._camera.all_directions, data.pictures, data.depths, self._depth_bias)
         origins, directions, colours, depths = _gathered(row, y, x, *seen)
         offsets, backdrop = random.random(len(row), np.float32), data.backdrop.at(row, y, x) / 255

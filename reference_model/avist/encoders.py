@@ -74,8 +74,8 @@ class AudioEncoder(nn.Module):
             if isinstance(layer, nn.Linear):
                 nn.init.kaiming_uniform_(layer.weight, LEAK)
 
-    def forward(self, speech: Tensor, events: Tensor) -> Tensor:
-        """(frames, 32) from speech (frames, 8, 16, 29) and events (frames, 10)."""
+    def forward(self, speech: Tensor, events: Tensor | None = None) -> Tensor:
+        """(frames, 32) from speech (frames, 8, 16, 29) and, for the gate, events (frames, 10)."""
         speech = self.standardise(speech)
         if self.gated:
             speech = speech * self.gate(events).sigmoid()[:, None, None]  # Eq. 6

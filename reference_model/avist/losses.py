@@ -1,16 +1,8 @@
 """The terms of Eq. 10 to 12, and three regularisers. All are means."""
 
-from typing import TYPE_CHECKING
-
-import torch
 from torch import Tensor, nn
 
 from reference_model.avist.volume import Rendering
-from tfgeval.networks import lpips
-from tfgeval.networks.weights import Weights
-
-if TYPE_CHECKING:
-    from tfgeval.networks.lpips import Trunk
 
 ENTROPY_WEIGHT = 1e-4
 ATTENTION_WEIGHT = 5e-5
@@ -33,21 +25,11 @@ def regularisers(rendering: Rendering, on_face: Tensor, thinness: float) -> Tens
     return (ENTROPY_WEIGHT * entropy + ATTENTION_WEIGHT * stray + thinness * rendering.shape.spread).mean()
 
 
-def best_trunk(weights: Weights) -> "Trunk":
-    """AlexNet as in the paper, else VGG16."""
-    if weights.has("alexnet"):
-        return "alex"
-    weights.path("vgg16")
-    return "vgg"
+class PatchLoss:
+    def __init__(self, lpips: nn.Module) -> None:
+        self.lpips = lpips
 
-
-class PatchLoss(nn.Module):
-    def __init__(self, trunk: "Trunk", weights: Weights) -> None:
-        super().__init__()
-        self.lpips = lpips.lpips_module(trunk, weights.path(lpips.WEIGHTS[trunk]))
-        self.lpips.to(memory_format=torch.channels_last)  # it saves a third of the time on a CPU
-
-    def forward(self, rendered: Tensor, real: Tensor, side: int) -> Tensor:
+    def __call__(self, rendered: Tensor, real: Tensor, side: int) -> Tensor:
         """LPIPS of the square that the first rays make."""
         pair = (rays[: side * side].T.reshape(1, 3, side, side) * 2 - 1 for rays in (rendered, real))
         return self.lpips(*pair).mean()

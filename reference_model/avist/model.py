@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from reference_model.avist.backends import Backend
+from reference_model.avist.backends import Backend, choose_backend
 from reference_model.avist.encoders import AUDIO_FEATURES, WINDOW, AudioEncoder, LipEncoder, Standardise
 from reference_model.avist.field import CODE
 from reference_model.avist.fused import FusedField
@@ -15,7 +15,9 @@ from reference_model.avist.volume import Rays, Rendering, render_rays
 from reference_model.footage.camera import Camera
 from reference_model.footage.dataset import Dataset
 from reference_model.settings import Settings
+from reference_model.training.checkpoint import Checkpoint
 from tfgeval.arrays import Array, Image
+from tfgeval.errors import InputError
 
 RAYS = 2**16
 """Rays that are rendered together."""
@@ -40,6 +42,12 @@ class Drive:
 def window_rows(rows: Array, bounds: Array) -> Array:
     """The 8 frames around each row. The first and last of its take (`bounds`) stand for those beyond."""
     return (rows[:, None] + np.arange(WINDOW) - WINDOW // 2).clip(bounds[..., :1], bounds[..., 1:])
+
+
+def drive_of(data: Dataset, rows: Array, lips: Array) -> Drive:
+    return Drive(
+        data.speech[window_rows(rows, data.bounds[rows])], data.events[rows], data.blinks[rows], lips
+    )
 
 
 class Avist(nn.Module):
@@ -102,3 +110,19 @@ class Avist(nn.Module):
             rays = Rays(placed[:, 3].expand_as(ahead), ahead, frames, frames + 0.5)
             parts.append(self.render(rays, controls, codes).over(colours))
         return (torch.cat(parts) * 255).round().clamp(0, 255).byte().cpu().numpy().reshape(backdrop.shape)
+
+
+def restore(saved: Checkpoint[Settings], backend: str, device: str) -> Avist:
+    """numba and torch share their tables; tinycudann's are its own."""
+    card, weights = saved.card, saved.weights
+    if backend == "auto" and (card.backend == "tinycudann" or device != "cpu"):
+        backend = "tinycudann" if card.backend == "tinycudann" else "torch"
+    try:
+        chosen = choose_backend(backend, device)
+        model = Avist(card.settings, chosen, weights["occupancy.cells"], len(weights["codes"]))
+        model.load_state_dict(weights)
+    except (KeyError, RuntimeError) as error:
+        raise InputError(
+            f"This model does not fit --backend {backend}. Pass --backend {card.backend}."
+        ) from error
+    return model.to(device)

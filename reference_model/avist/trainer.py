@@ -1,7 +1,8 @@
-"""One step of training. What a step draws depends on the seed and its number alone, so a run can resume."""
+"""One step of AVIST's training."""
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -14,12 +15,14 @@ from reference_model.avist.fused import FusedField
 from reference_model.avist.fused_learner import FusedLearner
 from reference_model.avist.learner import Learner, Objective
 from reference_model.avist.losses import PatchLoss
-from reference_model.avist.model import Avist
+from reference_model.avist.model import Avist, drive_of
 from reference_model.avist.occupancy import REFRESH_STEPS, shell_cells
 from reference_model.footage.cues import lip_shape
 from reference_model.footage.dataset import Dataset
 from reference_model.footage.speech import CHARACTERS, STEPS
 from reference_model.settings import Settings
+from reference_model.training import previews
+from reference_model.training.loop import seeded
 
 FINE_RATES = (0.09, 0.05)
 """At the start and the end of the fine stage, as shares of the first rates."""
@@ -33,6 +36,8 @@ REFRESH_POINTS = 16_384
 
 
 class Trainer:
+    curves: tuple[str, ...] = ("colour", "depth")
+
     def __init__(self, model: Avist, sampler: Sampler, patch_loss: PatchLoss | None = None) -> None:
         self.model, self.sampler, self.patch_loss = model, sampler, patch_loss
         settings = model.settings
@@ -53,6 +58,18 @@ class Trainer:
         losses = self.learner.study_pixels(batch, self.objective(number))
         self.learner.descend([rate * self._rate_share(number) for rate in self.rates], number)
         return losses
+
+    def moments(self) -> dict[str, Tensor]:
+        return self.learner.named_moments()
+
+    def preview(self, folder: Path, step: int) -> float:
+        """The feedback is the mean lips."""
+        model, data = self.model, self.sampler.data
+        rows, made = previews.validation_rows(data), []
+        for row in rows:
+            drive = drive_of(data, row[None], model.mean_lips[None])
+            made.append(model.picture(data.camera, data.poses[row], drive, data.backdrop.whole(row)))
+        return previews.compare(list(data.pictures[rows]), made, previews.picture_path(folder, step))
 
     def objective(self, number: int) -> Objective:
         settings = self.model.settings
@@ -87,8 +104,7 @@ class Trainer:
 
 
 def new_model(data: Dataset, sampler: Sampler, settings: Settings, backend: Backend, device: str) -> Avist:
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(settings.seed)
+    with seeded(settings.seed):
         model = Avist(settings, backend, shell_cells(data.head_shape, settings.shell), sampler.count).to(
             device
         )

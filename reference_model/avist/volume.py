@@ -8,6 +8,7 @@ from torch import Tensor
 
 from reference_model.avist.field import Field, harmonics
 from reference_model.footage.camera import BOX, CELLS
+from reference_model.rendering.compositing import passing_light
 
 STEP = 0.027
 SAMPLES = 16
@@ -73,7 +74,7 @@ def render_rays(
         points = (per_sample(starts, ray) + per_sample(strides, ray) * step).clamp(0, 1)
         samples = field(points, per_sample(controls, rays.frames[ray]), per_sample(views, ray))
         thickness = first.new_zeros(taken.shape).index_put((slot, member), samples.density * STEP)
-        passing = light[live] * torch.exp(-torch.cat([torch.zeros_like(thickness[:1]), thickness.cumsum(0)]))
+        passing = light[live] * passing_light(thickness)
         weights = (passing[:-1] - passing[1:])[slot, member]
         sums = samples.colour * weights
         if training:

@@ -9,6 +9,6 @@ def require(*packages: str) -> None:
     """Name the extra that brings them, before an import fails or long work starts."""
     if missing := [name for name in packages if find_spec(name) is None]:
         raise Unavailable(
-            f"AVIST needs {' and '.join(missing)}, which the extra `avist` brings. "
+            f"The generators need {' and '.join(missing)}, which the extra `avist` brings. "
             'In the clone, run `pip install ".[avist]"`.'
         )

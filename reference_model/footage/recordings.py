@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from reference_model.footage.dataset import Split
-from reference_model.footage.speech import FPS, FRAME_SAMPLES
+from reference_model.footage.speech import FPS, FRAME_SAMPLES, SILENT_PEAK
 from tfgeval.arrays import Array, Image
 from tfgeval.errors import InputError, Unreadable
 from tfgeval.files import digest_of
@@ -22,7 +22,6 @@ from tfgeval.store import Store
 
 SUFFIXES = {".avi", ".flv", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts", ".ts", ".webm", ".wmv"}
 MESH_POINTS = 468
-SILENT_PEAK = 1e-3
 SHORTEST = 10
 """Frames in the shortest stretch that is used."""
 LEAST_TRAINING_SECONDS = 2

@@ -14,7 +14,7 @@ from reference_model.footage.parallel import in_parallel
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
 from tfgeval.files import digest_of
-from tfgeval.media.sound import RATE
+from tfgeval.media.sound import RATE, read_sound
 from tfgeval.networks import wav2vec2, yamnet
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
@@ -40,6 +40,7 @@ EVENT_GROUPS = {
 }
 """The first of YAMNet's classes in each group."""
 SILERO_HOP = 512
+SILENT_PEAK = 1e-3
 
 EventSource = Literal["yamnet", "silero-vad"]
 _silero_lock = threading.Lock()
@@ -137,6 +138,14 @@ def frame_windows(logits: Array, frames: int) -> Array:
     """The 16 steps centred on each frame. The first and last step stand for those beyond the ends."""
     steps = 2 * np.arange(frames)[:, None] + np.arange(STEPS) - (STEPS // 2 - 1)
     return logits[steps.clip(0, len(logits) - 1)]
+
+
+def read_speech(file: Path, may_be_silent: bool = False) -> Array:
+    if not len(sound := read_sound(file)):
+        raise InputError(f"{file} holds no sound. Pass a recording of speech.")
+    if np.abs(sound).max() < SILENT_PEAK and not may_be_silent:
+        raise InputError(f"{file} is silent. Pass a recording of speech.")
+    return sound
 
 
 def whole_frames(sound: Array, frames: int | None = None) -> Array:

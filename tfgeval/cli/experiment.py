@@ -13,7 +13,7 @@ from tfgeval.errors import InputError
 if TYPE_CHECKING:
     from tfgeval.experiments.sweep import Sweep, Trial
 
-app = Typer(help="Run fixed experiments on the bundled model or on your own system.", no_args_is_help=True)
+app = Typer(help="Run fixed experiments on the bundled models or on your own system.", no_args_is_help=True)
 
 LONGEST_LIMIT = 10**7
 
@@ -39,8 +39,11 @@ def run(
         Path, Option("-o", "--output", metavar="DIR", help="Experiments that share it share their cells.")
     ],
     system: Annotated[
-        str, Option(metavar="NAME|FILE", help="An installed system, or a file with your own command.")
-    ] = "avist",
+        str | None, Option(metavar="NAME|FILE", help="Another installed system, or a file with your command.")
+    ] = None,
+    source: Annotated[
+        Path | None, Option(metavar="DIR", help="For voice conversion: the source speaker's recordings.")
+    ] = None,
     noise: Annotated[
         Path | None, Option(metavar="PATH", help="Recordings to mix in. By default pink noise.")
     ] = None,
@@ -76,6 +79,9 @@ def run(
     experiment = load_experiment(
         name, schedule=schedule, test_seconds=test_seconds, held_out_seconds=test_seconds
     )
+    if source:
+        settings = experiment.settings | {"source": str(source.absolute())}
+        experiment = experiment.model_copy(update={"settings": settings})
     overrides = parse_overrides(weights or [])
     if not dry_run and not output.is_file():
         check_folder(output / experiment.name)
@@ -101,7 +107,8 @@ def run(
     stated = {
         "--data": data,
         "-o": output,
-        "--system": None if system == "avist" else system,
+        "--system": system,
+        "--source": source,
         "--noise": noise,
         "--schedule": schedule,
         "--test-seconds": test_seconds,

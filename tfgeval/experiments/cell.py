@@ -16,10 +16,11 @@ from tfgeval.experiments.depth import depth_bias
 from tfgeval.experiments.loading import load_system
 from tfgeval.experiments.noise import Noises, Part
 from tfgeval.experiments.plan import Cell, Keys, Places
-from tfgeval.experiments.system import Corpus, Sounds, System, Trainable
+from tfgeval.experiments.system import Corpus, Measuring, Sounds, System, Trainable, Turnable
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
 from tfgeval.results.model import Result, load_result
+from tfgeval.stats.intervals import estimate
 
 PROBLEM = "Error: "
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
@@ -36,6 +37,7 @@ class Job(BaseModel):
     output: Path
     noise: Path | None
     metrics: list[str]
+    outcomes: list[str]
     options: dict[str, Any]
     weights: dict[str, Path]
     device: str
@@ -86,9 +88,26 @@ def perform(job: Job, runtime: Runtime) -> None:
                 _train(job, system, runtime)
             scratch = places.run.with_suffix(".partial")
             shutil.rmtree(scratch, ignore_errors=True)
-            system.render(job.corpus, places.model, scratch, _noisy(job, system, "test"), runtime)
+            work = job.corpus, places.model, scratch, _noisy(job, system, "test"), runtime
+            if angles := job.cell.perturbation.angles:
+                assert isinstance(system, Turnable)
+                system.render_turned(*work, **angles)
+            else:
+                system.render(*work)
             scratch.replace(places.run)
-        _score(job).save(places.result)
+        result = _score(job)
+        if job.outcomes:
+            assert isinstance(system, Measuring)
+            _add_outcomes(result, job, system, runtime)
+        result.save(places.result)
+
+
+def _add_outcomes(result: Result, job: Job, system: Measuring, runtime: Runtime) -> None:
+    measured = system.measure(job.corpus, job.places.model, runtime)
+    for name in job.outcomes:
+        about, rows = system.outcomes[name], dict(measured[name])
+        result.metrics[name] = about.model_copy(update=estimate(rows, about.bounds).model_dump())
+        result.rows[name] = rows
 
 
 def _train(job: Job, system: Trainable, runtime: Runtime) -> None:

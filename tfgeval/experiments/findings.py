@@ -111,7 +111,7 @@ def findings_of(sweep: Sweep, trials: Sequence[Trial]) -> Findings:
     results = [trial.result for group in ordered for trial in group if trial.result]
     metrics = {
         name: about
-        for name in sweep.metrics
+        for name in [*sweep.metrics, *sweep.outcomes]
         if (about := next((result.metrics[name] for result in results if result.rows.get(name)), None))
     }
     baseline, trained = ordered[0], bool(sweep.cells[0].settings)

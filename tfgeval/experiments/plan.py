@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from tfgeval.documents import validate
 from tfgeval.errors import InputError
 from tfgeval.experiments.protocol import Experiment, Level, Perturbation
-from tfgeval.experiments.system import Settings, System, Trainable
+from tfgeval.experiments.system import Settings, System, Trainable, Turnable
 from tfgeval.files import digest_of
 
 FORMAT = 1
@@ -51,7 +51,7 @@ class Basis:
         training, test = (None if snr is None else (snr, self.noise) for snr in heard)
         settings = json.dumps(cell.settings, sort_keys=True)
         model = _key(FORMAT, self.training, settings, cell.seed, training, cell.perturbation.gamma)
-        run = _key(model, self.test, test)
+        run = _key(model, self.test, test, cell.perturbation.angles)
         return Keys(model=model, run=run, result=_key(run, self.scoring))
 
 
@@ -102,10 +102,19 @@ def cells_of(experiment: Experiment, system: System) -> list[Cell]:
 def _cell(experiment: Experiment, system: Trainable, row: dict[str, Any], seed: int) -> Cell:
     perturbation = _perturbation(experiment, row)
     changes = {axis: level for axis, level in row.items() if axis not in Perturbation.model_fields}
-    settings = system.settings(experiment.schedule, changes | {"seed": seed})
+    settings = system.settings(experiment.schedule, experiment.settings | changes | {"seed": seed})
+    _check_angles(system, perturbation)
     every = settings | perturbation.model_dump() | ({"noise_in": None} if perturbation.snr is None else {})
     levels = {axis: every[axis] for axis in experiment.axes}
     return Cell(levels=levels, seed=seed, settings=settings, perturbation=perturbation)
+
+
+def _check_angles(system: System, perturbation: Perturbation) -> None:
+    for axis, angle in perturbation.angles.items():
+        if not isinstance(system, Turnable):
+            raise InputError(f"{system.name} cannot turn the head. Remove yaw and pitch from the grid.")
+        if abs(angle) > (most := system.most_degrees[axis]):
+            raise InputError(f"The grid has a {axis} of {angle:g}. {system.name} takes -{most} to {most}.")
 
 
 def _test_noise_cells(

@@ -25,11 +25,18 @@ class Perturbation(Typed):
     """Decibels. Without it the sound is clean."""
     noise_in: Literal["training", "test", "both"] = "both"
     gamma: float = Field(default=0.0, ge=0)
+    yaw: float = 0.0
+    pitch: float = 0.0
 
     @field_validator("noise_in", mode="before")
     @classmethod
     def _any_case(cls, value: Any) -> Any:
         return value.strip().lower() if isinstance(value, str) else value
+
+    @property
+    def angles(self) -> dict[str, float]:
+        """Empty for the footage's own view."""
+        return {"yaw": self.yaw, "pitch": self.pitch} if self.yaw or self.pitch else {}
 
     def snr_in(self, part: str) -> float | None:
         return self.snr if self.noise_in in (part, "both") else None
@@ -38,6 +45,12 @@ class Perturbation(Typed):
 class Experiment(Protocol):
     name: str = Field(default="custom", pattern=r"^\w[\w.-]{0,63}$")
     """Also the name of the folder that takes its tables."""
+    system: str = "avist"
+    """The installed system that it runs on, unless the user names another."""
+    settings: dict[str, Level] = Field(default_factory=dict)
+    """Changes to the system's preset that hold in every row."""
+    outcomes: list[str] = Field(default_factory=list)
+    """What the system measures of its own models, beside the `metrics`."""
     schedule: str = "quick"
     """Which of the system's presets to train."""
     held_out_seconds: float = Field(default=30, gt=0)

@@ -9,13 +9,13 @@ from tfgeval import __version__
 from tfgeval.engine.fetch import protocol_needs
 from tfgeval.engine.graph import signature
 from tfgeval.engine.workers import WorkerLost, in_order, workers
-from tfgeval.errors import InputError
+from tfgeval.errors import InputError, unknown
 from tfgeval.experiments.cell import Job, attempt, finished
 from tfgeval.experiments.loading import load_system
 from tfgeval.experiments.noise import Noises, Part
 from tfgeval.experiments.plan import Basis, Cell, Places, cells_of
 from tfgeval.experiments.protocol import Experiment
-from tfgeval.experiments.system import Split, Trainable
+from tfgeval.experiments.system import Measuring, Split, Trainable, installed
 from tfgeval.files import digest_of
 from tfgeval.metrics.catalogue import catalogue
 from tfgeval.networks.backends import check_device_name
@@ -49,7 +49,7 @@ class Sweep:
         data: str | Path,
         output: str | Path,
         *,
-        system: str = "avist",
+        system: str | None = None,
         noise: str | Path | None = None,
         weights: Mapping[str, Path] | None = None,
         device: str = "auto",
@@ -63,6 +63,9 @@ class Sweep:
             )
         if self.output.is_file():
             raise InputError(f"{output} is a file. Name a folder for the output.")
+        if system is None and experiment.system not in installed():  # a protocol never starts a command
+            raise unknown("system", experiment.system, installed())
+        system = system or experiment.system
         self.system, self.noises = load_system(system), Noises.read(noise)
         self.cells = cells_of(experiment, self.system)
         self.weights = Weights(weights, download=not dry)
@@ -79,6 +82,8 @@ class Sweep:
         self.corpus = self.system.open(Path(data).absolute(), self.split, scratch, None if dry else runtime)
         self.metrics, self.unavailable = _measurable(experiment, self.weights)
         self._scored = [*self.metrics, *([] if isinstance(self.system, Trainable) else TIMINGS)]
+        offered = self.system.outcomes if isinstance(self.system, Measuring) else {}
+        self.outcomes = [name for name in experiment.outcomes if name in offered]
         self._basis = self._common_digests()
         self._check_sounds()
 
@@ -129,6 +134,7 @@ class Sweep:
             output=self.output,
             noise=self._noise,
             metrics=self._scored,
+            outcomes=self.outcomes,
             options=self.experiment.options.model_dump(mode="json", exclude_unset=True),
             weights=self._overrides,
             device=self.device,
@@ -143,7 +149,7 @@ class Sweep:
         return Basis(
             training=digest_of(self.experiment.version, identity, corpus and corpus.digest),
             test=digest_of(*(corpus.test.items() if corpus else ())),
-            scoring=digest_of(__version__, options.model_dump_json(), *signatures),
+            scoring=digest_of(__version__, options.model_dump_json(), *signatures, *self.outcomes),
             noise=self.noises.digest,
         )
 

@@ -11,6 +11,8 @@ from tfgeval.arrays import Array
 from tfgeval.experiments.noise import Part
 from tfgeval.networks.runtime import Runtime
 from tfgeval.networks.weights import Weights
+from tfgeval.results.model import MetricResult
+from tfgeval.stats.series import Series
 
 GROUP = "tfgeval.systems"
 SHORTEST_SECONDS = 1
@@ -80,6 +82,30 @@ class Trainable(System, Protocol):
 
     def footage(self, data: Path, split: Split, folder: Path) -> bool:
         """Whether `data` was prepared for this system. If so, write its test clips as videos in `folder`."""
+
+
+@runtime_checkable
+class Turnable(Protocol):
+    """A system that can show the head from other angles."""
+
+    most_degrees: Mapping[str, float]
+    """Of `yaw` and of `pitch`, either way."""
+
+    def render_turned(
+        self, corpus: Corpus, model: Path, run: Path, sounds: Sounds | None, runtime: Runtime, **angles: float
+    ) -> None:
+        """`render`, with the face turned by `yaw` to the picture's right and by `pitch` upwards."""
+
+
+@runtime_checkable
+class Measuring(Protocol):
+    """A system that measures its own models on what no video shows, such as their depth."""
+
+    outcomes: Mapping[str, MetricResult]
+    """How each is to be read. Their values are None."""
+
+    def measure(self, corpus: Corpus, model: Path, runtime: Runtime) -> Mapping[str, Mapping[str, Series]]:
+        """The rows of each outcome, by test clip."""
 
 
 def installed() -> dict[str, Any]:

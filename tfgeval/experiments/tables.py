@@ -165,8 +165,8 @@ def _notes(findings: Findings) -> list[str]:
     clips = counted(len(sweep.corpus.test), "clip")
     notes = [f"Protocol version {experiment.version}. {sweep.corpus.summary} Intervals: 95%, over {clips}."]
     if isinstance(sweep.system, Trainable):
-        schedule = sweep.system.describe(sweep.cells[0].settings, sweep.weights)
-        notes.append(f"Schedule {experiment.schedule}: {schedule}.")
+        schedules = dict.fromkeys(sweep.system.describe(cell.settings, sweep.weights) for cell in sweep.cells)
+        notes.append(f"Schedule {experiment.schedule}: {'; or '.join(schedules)}.")
         notes.append(f"Each row is the mean of the seeds {', '.join(map(str, experiment.seeds))}.")
     if "snr" in findings.rows[0].levels:
         noise = (
@@ -178,6 +178,12 @@ def _notes(findings: Findings) -> list[str]:
     notes += [
         f"{name} is not measured: it needs the weights {', '.join(missing)} (see tfgeval models list)."
         for name, missing in sweep.unavailable.items()
+    ]
+    notes += [
+        f"{name}: {findings.metrics[name].summary}."
+        if name in findings.metrics
+        else f"{name} is not measured: {sweep.system.name} gave none."
+        for name in experiment.outcomes
     ]
     return notes + _troubles(findings)
 

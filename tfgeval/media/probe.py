@@ -107,7 +107,9 @@ def _probe_video(path: Path, container: "InputContainer", stream: "VideoStream")
 def _avi_start(path: Path, tick: float) -> float:
     """AVI cannot start its picture late, so FFmpeg holds frame 0 for the sound encoder's delay."""
     with opened(path) as container:
-        packets = islice(container.demux(picture_stream(container)), 2)
+        stream = picture_stream(container)
+        assert stream
+        packets = islice(container.demux(stream), 2)
         stamps = [float(packet.dts * packet.time_base) for packet in packets if packet.dts is not None] or [
             0.0
         ]

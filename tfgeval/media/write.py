@@ -1,10 +1,10 @@
 """Writing videos and sound files."""
 
-import wave
 from collections.abc import Iterable
 from fractions import Fraction
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,15 +15,22 @@ from tfgeval.media.sound import RATE, to_pcm16
 _BT601 = 5
 
 
-def write_sound(path: Path, samples: Array) -> None:
+def write_sound(path: Path, samples: Array, comment: str = "") -> None:
     """Mono 16 kHz samples in [-1, 1] as a 16-bit WAV file."""
-    with replacing(path) as scratch, wave.open(str(scratch), "wb") as file:
-        file.setparams((1, 2, RATE, 0, "NONE", ""))
-        file.writeframes(to_pcm16(samples).astype("<i2").tobytes())
+    import av
+
+    with replacing(path) as scratch, av.open(f"file:{scratch}", "w", "wav", {"fflags": "bitexact"}) as file:
+        file.metadata.update({"comment": comment} if comment else {})
+        _add_sound(file, "pcm_s16le", samples)
 
 
 def write_video(
-    path: Path, frames: Iterable[Image], rate: float = 25, sound: Array | None = None, crf: int | None = None
+    path: Path,
+    frames: Iterable[Image],
+    rate: float = 25,
+    sound: Array | None = None,
+    crf: int | None = None,
+    comment: str = "",
 ) -> None:
     """RGB frames as H.264: exact by default, or with `crf` the tagged 4:2:0 that every player shows."""
     import av
@@ -31,6 +38,7 @@ def write_video(
     pictures = iter(frames)
     first = next(pictures)
     with replacing(path) as scratch, av.open(f"file:{scratch}", "w") as container:
+        container.metadata.update({"comment": comment} if comment else {})
         video = container.add_stream(
             "libx264rgb" if crf is None else "libx264",
             Fraction(rate).limit_denominator(1001),
@@ -42,13 +50,20 @@ def write_video(
         if crf is not None:
             video.codec_context.colorspace = _BT601
         if sound is not None and len(sound):
-            audio = container.add_stream("flac" if crf is None else "aac", RATE, layout="mono")
-            assert isinstance(audio, av.AudioStream)
-            block = av.AudioFrame.from_ndarray(to_pcm16(sound)[None], "s16", "mono")
-            block.sample_rate, block.pts = RATE, 0
-            container.mux(audio.encode(block) + audio.encode(None))
+            _add_sound(container, "flac" if crf is None else "aac", sound)
         for index, pixels in enumerate(chain([first], pictures)):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(pixels), "rgb24")
             frame.pts = index
             container.mux(video.encode(frame))
         container.mux(video.encode(None))
+
+
+def _add_sound(container: Any, codec: str, samples: Array) -> None:
+    import av
+
+    stream = container.add_stream(codec, RATE, layout="mono")
+    container.start_encoding()
+    if len(samples):
+        block = av.AudioFrame.from_ndarray(to_pcm16(samples)[None], "s16", "mono")
+        block.sample_rate, block.pts = RATE, 0
+        container.mux(stream.encode(block) + stream.encode(None))

@@ -10,7 +10,6 @@ from tfgeval.arrays import Image
 from tfgeval.experiments.hardware import hardware
 
 WARM_UP = 5
-SCOPE = "audio encoder, field, compositing and lip tracking; not speech features or video encoding"
 
 
 class Stopwatch:
@@ -25,7 +24,7 @@ class Stopwatch:
             yield frame
             asked = time.perf_counter()
 
-    def report(self, device: str, train_seconds: float) -> dict[str, str | float]:
+    def report(self, device: str, scope: str, train_seconds: float) -> dict[str, str | float]:
         """The content of `timing.json`."""
         skipped = min(WARM_UP, len(self.seconds) - 1)
         steady = 1000 * np.array(self.seconds[skipped:])
@@ -39,7 +38,7 @@ class Stopwatch:
         }
         stated: dict[str, str | float] = {
             "hardware": hardware(device),
-            "scope": SCOPE,
+            "scope": scope,
             "warmup": f"{skipped} frames",
         }
         return stated | {name: round(float(value), 2) for name, value in figures.items()}

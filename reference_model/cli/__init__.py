@@ -1,0 +1,1 @@
+"""The commands `tfgeval avist`, `tfgeval talk3d` and `tfgeval cclcap`."""

@@ -1,0 +1,1 @@
+"""How every generator is trained: its schedule, the loop, checkpoints and previews."""
