@@ -1,7 +1,6 @@
 """Frames from a sound, one after another, each told of the lips in the one before."""
 
 from collections.abc import Iterator
-from functools import partial
 
 import numpy as np
 
@@ -30,10 +29,10 @@ def animate(
         drive = Drive(
             hearing.speech[window_rows(now, bounds)], hearing.events[now], data.blinks[[row]], lips[None]
         )
-        draw = partial(model.picture, data.camera, drive=drive, backdrop=data.backdrop.whole(row))
-        picture = draw(view.of(data.poses[row]))
+        scene = data.camera, data.poses[row], drive, data.backdrop.whole(row)
+        picture = model.picture(*scene, view)
         if tracker:
-            ahead = picture if view == AHEAD else draw(data.poses[row])
+            ahead = picture if view == AHEAD else model.picture(*scene)
             if (mesh := tracker.track(ahead)) is not None:
                 lips = lip_shape(mesh[LIP_POINTS, :2], len(picture), model.settings.normalise_lips)
         yield picture

@@ -31,7 +31,7 @@ class FusedLearner(Learner):
         edges = np.arange(threads + 1) * len(batch.rows) // threads
         shares = [slice(*pair) for pair in pairwise(edges)]
         encoded = on_threads(lambda n, _: self._encoders[n].forward(batch.drive.of(shares[n])), most=threads)
-        rays = batch.origins, batch.directions, batch.frames, batch.offsets
+        rays = batch.origins, batch.directions, batch.frames, batch.offsets, batch.directions
         met = np.vstack(encoded), plain(model.codes)[batch.rows], plain(model.occupancy.occupied)
         net, scene = model.field.network(), kernels.Scene(*rays, *met, float(model.settings.cutoff))
         lpips, patch_slopes = self._patch(net, scene, batch, objective)

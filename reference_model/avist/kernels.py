@@ -53,6 +53,7 @@ class Scene(NamedTuple):
     directions: Array
     frames: Array
     offsets: Array
+    looks: Array
     controls: Array
     codes: Array
     occupied: Array
@@ -293,7 +294,7 @@ def _follow(net: Network, scene: Scene, begin: int, samples: Samples, totals: Ar
 
 @compiled
 def _write_views(scene: Scene, first_ray: int, samples: Samples, begin: int, end: int, column: int) -> None:
-    directions, codes, values = scene.directions, scene.codes, samples.values
+    directions, codes, values = scene.looks, scene.codes, samples.values
     for row in range(begin, end):
         ray = first_ray + samples.rays[row]
         for index, term in enumerate(_harmonics(directions[ray, 0], directions[ray, 1], directions[ray, 2])):

@@ -92,5 +92,6 @@ class Learner:
         frames, rows = (
             torch.tensor(index, device=model.codes.device) for index in (batch.frames, batch.rows)
         )
-        rays = Rays(tensor(batch.origins), tensor(batch.directions), frames, tensor(batch.offsets))
+        directions = tensor(batch.directions)
+        rays = Rays(tensor(batch.origins), directions, frames, tensor(batch.offsets), directions)
         return model.render(rays, model.controls(batch.drive), model.codes.index_select(0, rows).T)

@@ -12,7 +12,7 @@ from reference_model.avist.field import CODE
 from reference_model.avist.fused import FusedField
 from reference_model.avist.occupancy import Occupancy
 from reference_model.avist.volume import Rays, Rendering, render_rays
-from reference_model.footage.camera import Camera
+from reference_model.footage.camera import AHEAD, Camera, View
 from reference_model.footage.dataset import Dataset
 from reference_model.settings import Settings
 from reference_model.training.checkpoint import Checkpoint
@@ -95,19 +95,28 @@ class Avist(nn.Module):
         return render_rays(self.field, occupied, rays, controls, codes, cutoff)
 
     @torch.no_grad()
-    def picture(self, camera: Camera, pose: Array, drive: Drive, backdrop: Image) -> Image:
+    def picture(
+        self, camera: Camera, pose: Array, drive: Drive, backdrop: Image, view: View = AHEAD
+    ) -> Image:
         """One frame."""
-        controls, codes, placed = self.controls(drive), self.codes.new_zeros(CODE, 1), self.tensor(pose)
+        controls, codes, placed = (
+            self.controls(drive),
+            self.codes.new_zeros(CODE, 1),
+            self.tensor(view.of(pose)),
+        )
         if self.mean_audio is not None:
             controls[:AUDIO_FEATURES] = self.mean_audio.lerp(
                 controls[:AUDIO_FEATURES], self.settings.speech_gain
             )
-        directions = self.tensor(camera.all_directions) @ placed[:, :3].T
+        through = self.tensor(camera.all_directions)
+        directions, looks = through @ placed[:, :3].T, through @ self.tensor(pose)[:, :3].T
         behind = self.tensor(backdrop).view(-1, 3) / 255
         parts = []
-        for ahead, colours in zip(directions.split(RAYS), behind.split(RAYS), strict=True):
+        for ahead, look, colours in zip(
+            *(part.split(RAYS) for part in (directions, looks, behind)), strict=True
+        ):
             frames = ahead.new_zeros(len(ahead), dtype=torch.long)
-            rays = Rays(placed[:, 3].expand_as(ahead), ahead, frames, frames + 0.5)
+            rays = Rays(placed[:, 3].expand_as(ahead), ahead, frames, frames + 0.5, look)
             parts.append(self.render(rays, controls, codes).over(colours))
         return (torch.cat(parts) * 255).round().clamp(0, 255).byte().cpu().numpy().reshape(backdrop.shape)
 

@@ -36,14 +36,17 @@ def surface_errors(model: Avist, data: Dataset, row: int) -> tuple[float, float]
     behind = model.tensor(data.backdrop.whole(row).reshape(-1, 3)[pixels] / 255)
     real = model.tensor(data.pictures[row].reshape(-1, 3)[pixels] / 255)
     colour_error = (_looking(model, data, row, cameras, points).over(behind) - real).square().mean().item()
-    return 100 * depth_error / FACE_WIDTH, -10 * np.log10(colour_error)
+    return 100 * depth_error / FACE_WIDTH, float(-10 * np.log10(colour_error))
 
 
 @torch.enable_grad()  # only a rendering for training keeps the depth
 def _looking(model: Avist, data: Dataset, row: int, cameras: Array, points: Array) -> Rendering:
-    directions = torch.nn.functional.normalize(model.tensor(points - cameras))
+    directions, looks = (
+        torch.nn.functional.normalize(model.tensor(points - start))
+        for start in (cameras, data.poses[row, :, 3])
+    )
     frames = directions.new_zeros(len(directions), dtype=torch.long)
-    rays = Rays(model.tensor(cameras), directions, frames, frames + 0.5)
+    rays = Rays(model.tensor(cameras), directions, frames, frames + 0.5, looks)
     controls = model.controls(drive_of(data, np.array([row]), model.mean_lips[None]))
     codes = model.codes.new_zeros(CODE, 1)
     return render_rays(model.field, model.occupancy.occupied, rays, controls, codes, model.settings.cutoff)

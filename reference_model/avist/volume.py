@@ -28,6 +28,9 @@ class Rays:
     """For each ray, its column of the controls and codes."""
     offsets: Tensor
     """From 0 to 1: where in its first step a ray takes its sample."""
+    looks: Tensor
+    """The directions that the colours are asked for. From a new side they stay those of the footage, since
+    the network has learnt nothing of others and would make up its colours."""
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,7 @@ def render_rays(
     training = torch.is_grad_enabled()
     first, starts, strides, steps = through_box(rays)
     found = march(starts * CELLS, strides * CELLS, steps, occupied)
-    views = torch.cat([harmonics(rays.directions.T.contiguous()), per_sample(codes, rays.frames)])
+    views = torch.cat([harmonics(rays.looks.T.contiguous()), per_sample(codes, rays.frames)])
     totals, light = first.new_zeros(6 if training else 3, len(first)), torch.ones_like(first)
     starts, strides, nearest = starts.T.contiguous(), strides.T.contiguous(), found[:, 0]
     live = (nearest != NONE).nonzero()[:, 0]

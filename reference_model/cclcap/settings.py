@@ -23,7 +23,7 @@ class Settings(Schedule):
     cycle_weight: float = Field(default=0.1, ge=0)
 
     voice_width: int = Field(default=512, ge=8, le=1024)
-    code_size: int = Field(default=8, ge=1, le=256)
+    code_size: int = Field(default=12, ge=1, le=256)
     """The numbers that each direction of the encoder's last LSTM hands on."""
     code_steps: int = Field(default=4, ge=1, le=32)
     """The steps of 10 ms that share one code."""

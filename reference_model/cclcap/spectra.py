@@ -28,7 +28,7 @@ def _bank() -> Array:
 
 def spectrogram(sound: Array) -> Array:
     """Of a whole number of frames. It is the same at any volume."""
-    padded = np.pad(sound, (FFT - HOP) // 2)
+    padded = np.pad(sound - sound.mean(), (FFT - HOP) // 2, "reflect")
     bands = _bank() @ np.abs(librosa.stft(padded, n_fft=FFT, hop_length=HOP, win_length=WINDOW, center=False))
     level = bands[:, _loud(bands.mean(0))].mean()
     return np.log(bands * (LEVEL / max(level, 1e-12)) + QUIETEST).astype(np.float32)

@@ -19,8 +19,8 @@ def draw_attention(attention: Tensor, model: Talk3d, path: Path) -> None:
     box = (-EXTENT[0], EXTENT[0], -EXTENT[2], EXTENT[2])
     for panel, name, share in zip(panels, names, np.moveaxis(shares, -1, 0), strict=True):
         drawn = panel.imshow(share, origin="lower", extent=box, vmin=0, vmax=shares.max())
-        panel.contour(model.bust.cpu().numpy(), 5, extent=(-1, 1, -1, 1), colors="white", linewidths=0.4)
-        panel.set(title=name, xticks=[], yticks=[])
+        panel.contour(model.bust[0].cpu().numpy(), 5, extent=(-1, 1, -1, 1), colors="white", linewidths=0.4)
+        panel.set(title=name, xticks=[], yticks=[], xlim=box[:2], ylim=box[2:])
     figure.colorbar(drawn, ax=panels, label="Share of attention")
     figure.supxlabel("Seen from the front. The lines are the head's rough shape.", size=9)
     with replacing(path) as scratch:

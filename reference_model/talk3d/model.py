@@ -8,7 +8,14 @@ from torch import Tensor, nn
 from reference_model.footage.dataset import Dataset
 from reference_model.rendering.compositing import passing_light
 from reference_model.talk3d.deltaplane import CHANNELS, LEAK, Deltaplane
-from reference_model.talk3d.sampling import UPSCALE, coarse_directions, first_meeting, ray_side, rough_bust
+from reference_model.talk3d.sampling import (
+    UPSCALE,
+    coarse_directions,
+    first_meeting,
+    on_bust,
+    ray_side,
+    rough_bust,
+)
 from reference_model.talk3d.settings import Settings
 from reference_model.talk3d.sync import SyncNetwork
 from reference_model.talk3d.tokens import Tokens
@@ -16,6 +23,7 @@ from reference_model.talk3d.triplane import AXES, features_at
 from tfgeval.arrays import Array
 
 HIDDEN = 64
+USUAL_SAMPLES = 6
 EXTENT = (0.9, 0.6, 0.9)
 """Half the volume's sides, in scene units."""
 
@@ -58,7 +66,7 @@ class Talk3d(nn.Module):
         self.identity = nn.Parameter(torch.randn(len(AXES), side, side, CHANNELS) / 50)
         self.wall = nn.Parameter(torch.zeros(ray_side(self.size), ray_side(self.size), CHANNELS))
         """The features of the volume's back wall, at which every ray ends. It turns with the camera."""
-        self.decoder = nn.Sequential(nn.Linear(CHANNELS, HIDDEN), nn.ReLU(inplace=True))
+        self.decoder = nn.Sequential(nn.Linear(CHANNELS, HIDDEN), nn.ReLU())
         self.density, self.appearance = nn.Linear(HIDDEN, 1), nn.Linear(HIDDEN, CHANNELS)
         self.enlarge = SuperResolution(settings.width)
         self.tokens, self.deltaplane = Tokens(settings), Deltaplane(side, settings.width)
@@ -75,7 +83,8 @@ class Talk3d(nn.Module):
         """The hidden layer and the optical thickness at points (frames, samples, rays, 3)."""
         hidden = self.decoder(features_at(planes, points.flatten(1, 2) / points.new_tensor(EXTENT)))
         hidden = hidden.unflatten(1, points.shape[1:3])
-        return hidden, nn.functional.softplus(self.density(hidden)[..., 0]) * 6 / self.settings.samples
+        density = nn.functional.softplus(self.density(hidden)[..., 0]) * on_bust(self.bust[1], points)
+        return hidden, density * (USUAL_SAMPLES / self.settings.samples)
 
     def render(self, planes: Tensor, poses: Array, offsets: Array) -> Rendering:
         """`offsets` says, from 0 to 1, where in its step each frame takes its samples."""

@@ -23,7 +23,7 @@ from reference_model.training.descent import Descent, rise_and_fall
 from reference_model.training.loop import seeded
 from tfgeval.arrays import Array
 
-PRIOR_WEIGHTS = {"depth": 0.3, "outline": 0.02, "symmetry": 0.02, "wall": 0.02}
+PRIOR_WEIGHTS = {"depth": 0.3, "outline": 0.1, "symmetry": 0.02, "wall": 0.02}
 LISTENING_FRAMES = 48
 SPEECH_NOISE = 0.5
 """In standard deviations. It keeps the sync network from learning takes by heart."""

@@ -125,7 +125,9 @@ def test_descending_is_adamw(kind, threads):
 @pytest.mark.parametrize("cutoff", [0, 0.3])
 def test_tracing_equals_rendering_rays(cutoff, threads):
     batch, models = some_batch(), twins(cutoff=cutoff)
-    rays = Rays(*map(torch.tensor, (batch.origins, batch.directions, batch.frames, batch.offsets)))
+    rays = Rays(
+        *map(torch.tensor, (batch.origins, batch.directions, batch.frames, batch.offsets, -batch.directions))
+    )
     controls, codes, points = torch.randn(53, FRAMES), torch.randn(4, FRAMES), torch.rand(3, 250)
     points[:, 0] = torch.tensor([0.0, 1, 1])
     with torch.no_grad():
@@ -141,9 +143,8 @@ def test_an_even_mist_follows_equations_1_and_8():
         count = points.shape[1]
         return Samples(torch.full((count,), 3.0), torch.full((3, count), 0.5), torch.zeros(32, count))
 
-    ray = Rays(
-        torch.tensor([[0, -4.0, 0]]), torch.tensor([[0, 1.0, 0]]), torch.tensor([0]), torch.tensor([0.5])
-    )
+    ahead = torch.tensor([[0, 1.0, 0]])
+    ray = Rays(-4 * ahead, ahead, torch.tensor([0]), torch.tensor([0.5]), ahead)
     everywhere = torch.ones(128, 128, 128, dtype=torch.bool)
     found = render_rays(mist, everywhere, ray, torch.zeros(1, 1), torch.zeros(4, 1), 1e-4)
     k = np.arange(16)
