@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Mapping
 
+import torch
 from torch import Tensor
 from torch.optim import Optimizer
 
@@ -11,10 +12,12 @@ class Descent:
     def __init__(self, optimiser: Optimizer, moments: Mapping[str, Tensor] | None = None) -> None:
         self.optimiser = optimiser
         self._rates = [group["lr"] for group in optimiser.param_groups]
+        parameters = [parameter for group in optimiser.param_groups for parameter in group["params"]]
         state: dict[int, dict[str, Tensor]] = defaultdict(dict)
         for key, value in (moments or {}).items():
             number, name = key.split(".")
-            state[int(number)][name] = value
+            like = parameters[int(number)]  # a fused optimiser needs its moments in the same memory layout
+            state[int(number)][name] = torch.empty_like(like).copy_(value) if value.ndim else value
         optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
 
     def moments(self) -> dict[str, Tensor]:

@@ -5,8 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from reference_model.avist import checkpoint
 from reference_model.prepare import WEIGHTS
+from reference_model.settings import Settings
+from reference_model.training import checkpoint
 from tfgeval.experiments.protocol import load_experiment
 from tfgeval.experiments.sweep import Sweep
 from tfgeval.media.clip import Clip, resized
@@ -16,6 +17,7 @@ from tfgeval.media.write import write_video
 DEMO = Path(__file__).parents[2] / "examples/demo/reference"
 PROTOCOL = """
 metrics = ["psnr"]
+outcomes = ["depth_error", "height"]
 schedule = "tiny"
 held_out_seconds = 1
 test_seconds = 0.4
@@ -39,10 +41,12 @@ def test_a_cell_trains_on_noise_and_bias_and_is_scored_on_the_clean_sound(tmp_pa
 
     status, _, err = cli(*arguments)
     assert status == 0, err
-    (row,) = csv.DictReader((output / "small/table.csv").read_text().splitlines())
-    assert 15 < float(row["value"]) < 50
+    rows = csv.DictReader((output / "small/table.csv").read_text().splitlines())
+    values = {row["metric"]: float(row["value"]) for row in rows}
+    assert 15 < values.pop("psnr") < 50 and 0 < values.pop("depth_error") < 15 and not values
+    assert "height is not measured" in (output / "small/table.md").read_text()
     (model,), (sound,) = output.glob("cells/models/*/"), output.glob("cells/runs/*/audio/*.wav")
-    assert checkpoint.read(model)[0].variant
+    assert checkpoint.read(model, Settings).card.variant
     assert np.array_equal(read_sound(sound), read_sound(video)[100 * 640 : 110 * 640])
 
     (prepared,) = output.glob("cells/data/*/")

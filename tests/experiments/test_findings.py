@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from reference_model.experiment import SYSTEM
+from reference_model.experiment import AVIST
 from tests.results import made
 from tfgeval.experiments.findings import findings_of
 from tfgeval.experiments.noise import Noises
@@ -26,7 +26,7 @@ CLIP_LEVELS = np.array([28.0, 30, 33, 35])
 
 
 def keys(name, **changes):
-    return [BASIS.keys(cell) for cell in cells_of(load_experiment(name, **changes), SYSTEM)]
+    return [BASIS.keys(cell) for cell in cells_of(load_experiment(name, **changes), AVIST)]
 
 
 def found(name, folder, clip_changes):
@@ -35,9 +35,10 @@ def found(name, folder, clip_changes):
     corpus = Corpus(folder=folder, digest="", test=dict.fromkeys("abcd", 9), summary="", size=(8, 8))
     sweep = SimpleNamespace(
         experiment=experiment,
-        system=SYSTEM,
-        cells=cells_of(experiment, SYSTEM),
+        system=AVIST,
+        cells=cells_of(experiment, AVIST),
         metrics=["psnr"],
+        outcomes=[],
         unavailable={"lse_c": ["syncnet"]},
         corpus=corpus,
         noises=Noises(),
@@ -56,7 +57,7 @@ def found(name, folder, clip_changes):
 
 
 def test_the_grids_are_the_papers_and_share_their_work():
-    every = {name: keys(name) for name in shipped(Experiment)}
+    every = {name: keys(name) for name, stated in shipped(Experiment).items() if "system" not in stated}
     assert {name: len(cells) for name, cells in every.items()} == {
         "ablation": 8 * 5,
         "depth-perturbation": 6 * 5,
@@ -68,7 +69,7 @@ def test_the_grids_are_the_papers_and_share_their_work():
     assert len({key.model for key in every["noise-mixing"]}) == 2 * 6 * 5
     assert len({key.model for cells in every.values() for key in cells}) == 32 * 5
     assert not set(keys("ablation", schedule="cpu")) & set(every["ablation"])
-    pairs = {tuple(cell.levels.values()) for cell in cells_of(load_experiment("Loss_Weights"), SYSTEM)}
+    pairs = {tuple(cell.levels.values()) for cell in cells_of(load_experiment("Loss_Weights"), AVIST)}
     assert pairs == {(0.02, 0.001), (0.01, 0.001), (0.01, 0.005), (0.02, 0.005), (0.05, 0.01), (0.05, 0.001)}
 
 

@@ -35,6 +35,7 @@ PERFECT = {
     100: "psnr psnr_face psnr_mouth picture_score motion_score sync_score",
     1: "ssim ssim_face ssim_mouth face_coverage beta_equivalent identity identity_dino",
     0: "lpips lpips_vgg fid fid_tv fvd expression_fid lmd lmd_mesh lmd_mesh_norm lmd_face pose_error "
+    "yaw_turn pitch_turn "
     "av_offset_change coarticulation_gap identity_drift identity_dino_drift mcd msd lve fdd "
     "au_error au_error_lower au_error_upper",
 }

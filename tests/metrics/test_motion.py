@@ -23,6 +23,7 @@ from tfgeval.media.write import write_video
 from tfgeval.metrics.beat_align import nearness, onsets, rests
 from tfgeval.metrics.catalogue import named
 from tfgeval.metrics.dynamics import HeadSpread, LipSpread
+from tfgeval.metrics.head_turn import head_turn
 from tfgeval.metrics.lmd import lmd_face
 from tfgeval.metrics.motion_score import motion_score
 from tfgeval.metrics.pose_error import pose_error
@@ -116,6 +117,13 @@ def test_pose_error_and_lmd_face(face):
     moved = face + 7
     moved[:234, 0] += 4
     assert lmd_face(face, moved) == pytest.approx(2)
+
+
+def test_a_turn_is_positive_where_the_nose_goes_right_or_up(face):
+    turned = face @ Rotation.from_euler("yx", [[-20, 0], [0, -10]], degrees=True).as_matrix().mT
+    nose = turned[:, 1] - turned.mean(1) - (face[1] - face.mean(0))
+    assert nose[0, 0] > 5 and nose[1, 1] < -5
+    assert head_turn(face[None], 2 * turned + 9) == pytest.approx(np.array([[20, 0], [0, 10]]), abs=1e-3)
 
 
 def test_face_size_is_as_displayed_and_survives_a_nod(face):

@@ -7,17 +7,22 @@ import numpy as np
 import pytest
 import torch
 
-from reference_model.avist import animation, checkpoint
+from reference_model.avist import animation
 from reference_model.avist.backends import BACKENDS
 from reference_model.avist.batches import Sampler
 from reference_model.avist.learner import Objective
-from reference_model.avist.losses import PatchLoss, best_trunk
+from reference_model.avist.losses import PatchLoss
+from reference_model.avist.surface import surface_errors
 from reference_model.avist.trainer import Trainer, new_model
+from reference_model.footage.dataset import DEPTH_UNIT
 from reference_model.footage.masks import HEAD
 from reference_model.prepare import Preparation, prepare
 from reference_model.render import Renderer
-from reference_model.settings import preset
+from reference_model.rendering.runs import back_and_forth
+from reference_model.settings import Settings, preset
 from reference_model.train import train
+from reference_model.training import checkpoint
+from reference_model.training.perception import best_trunk, lpips_loss
 from tfgeval.errors import InputError
 from tfgeval.media.clip import Clip
 from tfgeval.media.sound import read_sound
@@ -147,6 +152,17 @@ def test_the_depth_loss_moves_the_density_towards_the_labels(prepared, brief):
     assert surface(0.08) > surface(-0.08) + 0.04
 
 
+def test_the_surface_errors_grow_when_the_labels_are_moved(renderer, prepared):
+    def errors(shift):
+        depths = np.where(prepared.depths > 0, prepared.depths + shift / DEPTH_UNIT, 0)
+        return surface_errors(renderer.model, replace(prepared, depths=depths), prepared.rows("test")[5])
+
+    (depth, side), (far_depth, far_side), (farther_depth, _) = map(errors, (0, 0.21, 0.28))
+    assert depth < 10 < far_depth
+    assert farther_depth - far_depth == pytest.approx(100 * 0.07 / 0.7, abs=0.01)
+    assert side > far_side + 3
+
+
 def test_without_depth_the_labels_are_no_loss(prepared, brief):
     assert "depth" in trainer_of(prepared, brief).step(0)
     assert "depth" not in trainer_of(prepared, brief.changed(depth=False)).step(0)
@@ -159,10 +175,10 @@ def test_an_interrupted_training_resumes_to_the_same_bits(prepared, brief, avist
 
     with pytest.raises(KeyboardInterrupt):
         train(prepared, tmp_path / "twice", brief, avist_runtime, progress=interrupt)
-    assert checkpoint.read(tmp_path / "twice")[0].step == 10
+    assert checkpoint.read(tmp_path / "twice", Settings).card.step == 10
     for name in ("twice", "once"):
         train(prepared, tmp_path / name, brief, avist_runtime)
-    twice, once = (checkpoint.read(tmp_path / name)[1] for name in ("twice", "once"))
+    twice, once = (checkpoint.read(tmp_path / name, Settings).weights for name in ("twice", "once"))
     assert all(torch.equal(twice[name], once[name]) for name in once)
     assert {"curves.csv", "curves.png", "previews"} <= {path.name for path in (tmp_path / "once").iterdir()}
     with pytest.raises(InputError, match="differs in seed"):
@@ -185,8 +201,8 @@ def test_a_diverging_loss_stops_and_keeps_the_checkpoint(
     monkeypatch.setattr(Trainer, "step", spoiling)
     with pytest.raises(InputError, match=r"diverged at step 13.*step 10 is kept"):
         train(prepared, tmp_path, brief, avist_runtime)
-    card, tensors = checkpoint.read(tmp_path)
-    assert card.step == 10 and tensors[damaged].isfinite().all()
+    saved = checkpoint.read(tmp_path, Settings)
+    assert saved.card.step == 10 and saved.weights[damaged].isfinite().all()
 
 
 def test_both_back_ends_render_one_model_alike(renderer, trained, prepared):
@@ -201,7 +217,7 @@ def test_other_audio_gives_a_cross_driven_run_of_its_length(renderer, takes, tmp
     assert len(list(Clip(tmp_path / "run" / "generated" / "a b é.mp4").frames())) == 13
     assert 'task = "cross-driven"' in (tmp_path / "run" / "run.toml").read_text()
     assert not (tmp_path / "run" / "reference").exists()
-    assert animation.back_and_forth(np.arange(3), 7).tolist() == [0, 1, 2, 1, 0, 1, 2]
+    assert back_and_forth(np.arange(3), 7).tolist() == [0, 1, 2, 1, 0, 1, 2]
 
 
 def test_the_paper_preset_takes_steps_of_both_stages_at_450_px(takes, avist_runtime, need, tmp_path):
@@ -209,7 +225,7 @@ def test_the_paper_preset_takes_steps_of_both_stages_at_450_px(takes, avist_runt
     data = prepare(takes / "apples.mp4", tmp_path, Preparation(1, 450), avist_runtime)
     trainer = trainer_of(data, preset("paper"))
     assert (trainer.coarse_steps, trainer.fine_steps) == (15 * 75, 5 * 75)
-    trainer.patch_loss = PatchLoss(best_trunk(avist_runtime.weights), avist_runtime.weights)
+    trainer.patch_loss = PatchLoss(lpips_loss(best_trunk(avist_runtime.weights), avist_runtime))
     with trainer.model.backend.running():
         steps = [trainer.step(number) for number in (0, trainer.coarse_steps, trainer.coarse_steps + 1)]
     assert [sorted(step) for step in steps] == [
