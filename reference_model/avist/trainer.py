@@ -77,7 +77,7 @@ class Trainer:
         thinness = settled * settings.thinness_weight
         if number < self.coarse_steps:
             return Objective(thinness, settings.depth_weight if settings.depth else None)
-        patch_loss = self.patch_loss and partial(self.patch_loss, side=self.sampler.patch_side)
+        patch_loss = partial(self.patch_loss, side=self.sampler.patch_side) if self.patch_loss else None
         return Objective(thinness, None, settings.lpips_weight, patch_loss)
 
     def _rate_share(self, number: int) -> float:

@@ -5,13 +5,17 @@ Spectrograms here are (batch, bands, steps), less a timbre and divided by `SPREA
 
 from itertools import pairwise
 
+import numpy as np
 import torch
+from scipy.fft import dct
 from torch import Tensor, nn
 
 from reference_model.cclcap.settings import Settings
 from reference_model.cclcap.spectra import BANDS
 
 SPREAD = 2.0
+OUTLINE = 16
+"""The encoder hears only so many slow waves across the bands: the formants, but not the pitch."""
 FLOOR = -1.5
 """The encoder hears nothing below this, so that a studio's silence and a room's hum are alike to it."""
 
@@ -24,17 +28,21 @@ def _convolutions(inputs: int, width: int) -> nn.Sequential:
 
 
 class Encoder(nn.Module):
+    cosines: Tensor
+
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.code_steps = settings.code_steps
-        self.convolutions = _convolutions(BANDS, settings.voice_width)
+        self.convolutions = _convolutions(OUTLINE, settings.voice_width)
+        cosines = torch.tensor(dct(np.eye(BANDS, dtype=np.float32), norm="ortho", axis=0)[:OUTLINE])
+        self.register_buffer("cosines", cosines, persistent=False)
         self.memory = nn.LSTM(
             settings.voice_width, settings.code_size, 2, batch_first=True, bidirectional=True
         )
 
     def forward(self, mels: Tensor) -> Tensor:
         heard = nn.functional.softplus(mels - FLOOR, SPREAD) + FLOOR
-        states = self.memory(self.convolutions(heard).mT)[0].mT
+        states = self.memory(self.convolutions(self.cosines @ heard).mT)[0].mT
         return nn.functional.avg_pool1d(states, self.code_steps, ceil_mode=True)
 
 

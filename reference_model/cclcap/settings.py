@@ -19,11 +19,11 @@ class Settings(Schedule):
     capsules: bool = True
     """The capsule discriminator and its adversarial loss."""
     cycle_loss: bool = True
-    adversarial_weight: float = Field(default=0.02, ge=0)
+    adversarial_weight: float = Field(default=0.005, ge=0)
     cycle_weight: float = Field(default=0.1, ge=0)
 
     voice_width: int = Field(default=512, ge=8, le=1024)
-    code_size: int = Field(default=12, ge=1, le=256)
+    code_size: int = Field(default=8, ge=1, le=256)
     """The numbers that each direction of the encoder's last LSTM hands on."""
     code_steps: int = Field(default=4, ge=1, le=32)
     """The steps of 10 ms that share one code."""

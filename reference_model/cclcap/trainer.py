@@ -26,6 +26,8 @@ TILT = 0.15
 """In training the encoder's input is also bent by slow waves of this height across the bands."""
 LIP_NOISE = 0.1
 LIPS_WEIGHT = 100
+LIPS_REACH = 0.55
+"""Errors count less from the middle outwards, where the collar and the background move with no sound."""
 
 
 class Trainer:
@@ -65,9 +67,9 @@ class Trainer:
             losses["cycle"] = nn.functional.mse_loss(model.encoder(crossed), codes) / codes.var((0, 2)).mean()
         if settings.capsules:
             speakers = torch.tensor([SOURCE, TARGET], device=real.device).repeat_interleave(half)
-            judge = model.discriminator.requires_grad_(False)
-            losses["adversarial"] = margin_loss(judge(crossed), speakers.flip(0))
-            judged = judge.requires_grad_(True)(torch.cat([real, crossed.detach()]))
+            judge, made = model.discriminator.requires_grad_(False), torch.cat([own, crossed])
+            losses["adversarial"] = margin_loss(judge(made), torch.cat([speakers, speakers.flip(0)]))
+            judged = judge.requires_grad_(True)(torch.cat([real, made.detach()[::2]]))
             losses["judging"] = margin_loss(judged, torch.cat([speakers, torch.full_like(speakers, MADE)]))
         return losses
 
@@ -78,7 +80,9 @@ class Trainer:
         rows = starts[:, None] + np.arange(CLIP_FRAMES)
         heard = spectra[rows]
         heard = heard + LIP_NOISE * self.model.tensor(random.standard_normal(heard.shape, np.float32))
-        return nn.functional.mse_loss(self.model.lips(heard), pictures[rows].to(heard.device) / 255)
+        errors = (self.model.lips(heard) - pictures[rows].to(heard.device) / 255).square()
+        y, x = (torch.linspace(-1, 1, side, device=heard.device) for side in self.model.lips.shape)
+        return (errors * torch.exp(-(y[:, None] ** 2 + x**2) / LIPS_REACH**2)).mean()
 
     @cached_property
     def _lessons(self) -> tuple[Tensor, Tensor]:

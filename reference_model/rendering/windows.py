@@ -36,12 +36,14 @@ class Window:
         return nn.functional.avg_pool2d(fine, 2)
 
     def blended(self, data: Dataset, rows: Array, windows: Tensor) -> Tensor:
-        """The real frames with `windows` in place."""
+        """The real frames with `windows` in place. Their lower corners are rounded off, like a jaw."""
         real = as_planes(data.pictures[rows], windows.device)
         last_row = np.broadcast_to([0, 0, 1], (len(rows), 1, 3))
         back = np.linalg.inv(np.concatenate([self._places(data, rows), last_row], 1))[:, :2]
         places = nn.functional.affine_grid(real.new_tensor(back), list(real.shape), align_corners=False)
-        share = ((1 - places.abs()) / (2 * FEATHER)).clamp(0, 1).prod(-1)[:, None]
+        x, y = places[:, None].unbind(-1)
+        inside = torch.minimum(1 + y, 1 - torch.hypot(x, y.relu()))
+        share = (inside / (2 * FEATHER)).clamp(0, 1)
         return real.lerp(_resampled(windows, back, (data.camera.size,) * 2, "bicubic"), share)
 
     def _places(self, data: Dataset, rows: Array) -> Array:

@@ -74,7 +74,7 @@ class Talk3d(nn.Module):
         self.register_buffer("bust", torch.tensor(rough_bust(data.head_shape)), persistent=False)
         self.register_buffer("directions", torch.tensor(coarse_directions(data.camera)), persistent=False)
         for part in (self.enlarge, self.deltaplane):
-            part.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+            part.to(memory_format=torch.channels_last)
 
     def tensor(self, values: Array) -> Tensor:
         return self.tokens.tensor(values)

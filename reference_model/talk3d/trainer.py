@@ -68,7 +68,7 @@ class Trainer:
             losses |= self._first_priors(made, planes)
             return self.descent.step(losses, self.weights, rise_and_fall(number, settings.identity_steps))
         mouths = [MOUTH_WINDOW.cut(self.data, rows, pictures) for pictures in (made.picture, real)]
-        losses["mouth"] = nn.functional.mse_loss(*mouths)
+        losses["mouth"] = nn.functional.mse_loss(mouths[0], mouths[1])
         if settings.sync_loss:
             seen = MOUTH_WINDOW.cut(self.data, rows, made.picture, MOUTH_SHAPE)
             losses["sync"] = model.sync(model.tensor(cues.speech), seen)
@@ -140,7 +140,7 @@ def _learn_to_listen(model: Talk3d, data: Dataset, rows: Array) -> None:
     )
     sync.standardise.fit(mouths.flatten(1))
     shapes = lip_shape(data.lips[rows], data.manifest.size, True)
-    shapes = model.tensor((shapes - shapes.mean(0)) / max((shapes - shapes.mean(0)).std(), 1e-6))
+    targets = model.tensor((shapes - shapes.mean(0)) / max((shapes - shapes.mean(0)).std(), 1e-6))
     noises = random.standard_normal(
         own_cues(data, np.zeros(8 * LISTENING_FRAMES, int)).speech.shape, np.float32
     )
@@ -152,5 +152,5 @@ def _learn_to_listen(model: Talk3d, data: Dataset, rows: Array) -> None:
             random.integers(7 * LISTENING_FRAMES),
         )
         speech = own_cues(data, chosen).speech + noises[first : first + LISTENING_FRAMES]
-        lessons = sync.lessons(model.tensor(speech), mouths[chosen], shapes[chosen])
+        lessons = sync.lessons(model.tensor(speech), mouths[chosen], targets[chosen])
         descent.step(lessons, {}, rise_and_fall(step, steps))

@@ -51,6 +51,10 @@ class Card(BaseModel, Generic[Chosen]):
     steps: int
     curve: list[Point] = []
 
+    @staticmethod
+    def of(kind: type[Chosen]) -> "type[Card[Chosen]]":
+        return Card[kind]  # type: ignore[valid-type]
+
     @property
     def step(self) -> int:
         return self.curve[-1].step if self.curve else 0
@@ -98,7 +102,7 @@ def read(folder: Path, kind: type[Chosen]) -> Checkpoint[Chosen]:
             f"Use `tfgeval {maker}`, or name another folder."
         )
     try:
-        card = Card[kind].model_validate(_header(path))  # type: ignore[valid-type]
+        card = Card.of(kind).model_validate(_header(path))
     except ValidationError as error:
         raise InputError(f"{path} is from another version ({first_problem(error)}) Train again.") from error
     tensors = safetensors.torch.load(path.read_bytes())  # Windows cannot replace a mapped file

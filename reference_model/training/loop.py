@@ -42,7 +42,7 @@ class Trainer(Protocol):
 
 
 def new_card(data: Dataset, settings: Chosen, steps: int, **more: Any) -> Card[Chosen]:
-    return Card[type(settings)](  # type: ignore[misc]
+    return Card.of(type(settings))(
         generator=settings.generator,
         settings=settings,
         data=str(data.folder.resolve()),

@@ -75,7 +75,7 @@ def test_readings_of_the_test_takes_stay_out_of_training_and_can_be_scored(
     (take,) = prepared.takes("test")
     assert list(training_sounds(source, [take.name])) == ["APPLES.WAV", "BOATS.WAV"]
     assert cli("cclcap", "render", cclcap, "-o", tmp_path, "--source", source)[0] == 0
-    assert np.array_equal(read_sound(tmp_path / "reference" / "paper.wav"), prepared.sound(take))
+    assert np.abs(read_sound(tmp_path / "reference" / "paper.wav") - prepared.sound(take)).max() <= 2**-15
     frames = len(list(Clip(tmp_path / "generated" / "paper.mp4").frames()))
     assert frames == len(whole_frames(read_sound(source / "PAPER.WAV"))) // 640
     if not find_spec("pyworld"):

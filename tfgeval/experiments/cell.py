@@ -88,12 +88,12 @@ def perform(job: Job, runtime: Runtime) -> None:
                 _train(job, system, runtime)
             scratch = places.run.with_suffix(".partial")
             shutil.rmtree(scratch, ignore_errors=True)
-            work = job.corpus, places.model, scratch, _noisy(job, system, "test"), runtime
+            sounds = _noisy(job, system, "test")
             if angles := job.cell.perturbation.angles:
                 assert isinstance(system, Turnable)
-                system.render_turned(*work, **angles)
+                system.render_turned(job.corpus, places.model, scratch, sounds, runtime, **angles)
             else:
-                system.render(*work)
+                system.render(job.corpus, places.model, scratch, sounds, runtime)
             scratch.replace(places.run)
         result = _score(job)
         if job.outcomes:
