@@ -62,6 +62,8 @@ nav:
       - result-file.md
   - Models:
       - avist.md
+      - talk3d.md
+      - cclcap.md
       - experiments.md
       - paper-claims.md
   - API: api.md

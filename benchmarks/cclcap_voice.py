@@ -12,6 +12,7 @@ from reference_model.cclcap.render import Renderer
 from reference_model.cclcap.spectra import spectrogram, vocoded
 from tfgeval.errors import Unmeasurable
 from tfgeval.features.speech import sphinx
+from tfgeval.features.speech.phones import UNKNOWN
 from tfgeval.media.write import write_sound
 from tfgeval.results.tables.formats import Table, number, render
 
@@ -35,10 +36,12 @@ def sentence(name):
 
 
 def aligns(sound, words):
+    """Whether the forced aligner places every word, and finds that each fits its sound."""
     try:
-        return len({phone.word for phone in sphinx.align(sound, words)}) == len(set(words))
+        phones = sphinx.align(sound, words)
     except Unmeasurable:
         return False
+    return len({phone.word for phone in phones if phone.label != UNKNOWN}) == len(words)
 
 
 def row(label, sounds, references):
