@@ -9,7 +9,7 @@ import torch
 
 from reference_model.avist.field import Field
 from reference_model.avist.fused import FusedField
-from reference_model.avist.threads import keep_freed_memory, kernels_take_threads
+from reference_model.avist.threads import kernels_take_threads
 from reference_model.avist.triplane import CudaTriPlane, TorchTriPlane
 from tfgeval.errors import InputError, unknown
 
@@ -40,8 +40,6 @@ def choose_backend(name: str, device: str) -> Backend:
         raise InputError("The numba back end runs on the CPU. Pass --device cpu, or another --backend.")
     if name == "tinycudann" and (device == "cpu" or not _has_tinycudann()):
         raise InputError("The tinycudann back end needs a GPU and the package tinycudann, built from source.")
-    if device == "cpu":
-        keep_freed_memory()
     return BACKENDS[name]
 
 

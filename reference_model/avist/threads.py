@@ -1,9 +1,8 @@
 """The kernels' threads. Each is told its number and how many there are, and takes its share of the work."""
 
-import ctypes
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -13,7 +12,6 @@ from threadpoolctl import threadpool_limits
 
 MOST_THREADS = 8
 """A step has only some dozens of blocks to share out."""
-_MMAP_THRESHOLD, _TRIM_THRESHOLD = -3, -1
 
 _threads = ContextVar("threads", default=1)
 _workers = cache(ThreadPoolExecutor)
@@ -53,11 +51,3 @@ def _torch_threads(count: int) -> Iterator[None]:
         yield
     finally:
         torch.set_num_threads(before)
-
-
-def keep_freed_memory() -> None:
-    """glibc hands large blocks back at once, and fresh pages then cost more than the arithmetic."""
-    with suppress(OSError, AttributeError):
-        libc = ctypes.CDLL("libc.so.6")
-        libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
-        libc.mallopt(_TRIM_THRESHOLD, 512 << 20)

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from reference_model.avist.threads import keep_freed_memory
 from reference_model.cclcap.model import Cclcap
 from reference_model.cclcap.settings import Settings
 from reference_model.cclcap.trainer import Trainer
@@ -57,7 +56,6 @@ def train(
             model.timbres.copy_(model.tensor(np.stack([voice.timbre for voice in voices])))
         return Trainer(model, data, voices, saved.moments if saved else {})
 
-    keep_freed_memory()
     stated = settings.changed(source=str(source.resolve()))
     card = new_card(data, stated, settings.steps, variant=variant_of(others | replaced))
     return train_into(Path(folder), card, start, restart, progress)

@@ -26,6 +26,7 @@ from reference_model.footage.speech import (
 from reference_model.footage.transcripts import transcript_of
 from reference_model.rendering.stopwatch import Stopwatch
 from reference_model.training.checkpoint import Card
+from reference_model.training.memory import keep_freed_memory
 from tfgeval.arrays import Array, Image
 from tfgeval.errors import InputError
 from tfgeval.files import write_text
@@ -64,6 +65,7 @@ class RunWriter(ABC):
         self, card: Card, folder: Path, runtime: Runtime, data: Dataset | None, name: str, progress: Progress
     ) -> None:
         self.card, self.runtime, self.name, self.progress = card, runtime, name, progress
+        keep_freed_memory()
         self.data = data or _data_of(card)
         if self.data.manifest.digest != card.data_digest:
             raise InputError(

@@ -7,7 +7,6 @@ import numpy as np
 import torch
 
 from reference_model.avist.model import window_rows
-from reference_model.avist.threads import keep_freed_memory
 from reference_model.footage.camera import View
 from reference_model.footage.dataset import Dataset
 from reference_model.footage.speech import Hearing, default_runtime
@@ -41,7 +40,6 @@ class Renderer(RunWriter):
         self.model = Talk3d(saved.card.settings, self.data).to(self.runtime.device).requires_grad_(False)
         saved.load_into(self.model)
         self._maps = self.model.deltaplane.encode(self.model.identity)
-        keep_freed_memory()
 
     @torch.no_grad()
     def frames(self, shot: Shot, view: View) -> Iterator[Image]:

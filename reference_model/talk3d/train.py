@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from reference_model.avist.threads import keep_freed_memory
 from reference_model.footage.dataset import Dataset
 from reference_model.footage.speech import default_runtime
 from reference_model.talk3d.judges import Judges
@@ -41,6 +40,5 @@ def train(
         saved.load_into(model := Talk3d(settings, data).to(runtime.device))
         return Trainer(model, data, judges, saved.moments)
 
-    keep_freed_memory()
     card = new_card(data, settings, settings.steps, variant=variant, lpips_trunk=trunk)
     return train_into(Path(folder), card, start, restart, progress)

@@ -15,6 +15,7 @@ from torch import Tensor, nn
 from reference_model.footage.dataset import Dataset
 from reference_model.training import checkpoint, previews
 from reference_model.training.checkpoint import Card, Checkpoint, Point
+from reference_model.training.memory import keep_freed_memory
 from reference_model.training.schedule import Chosen
 from tfgeval.arrays import Array
 from tfgeval.errors import InputError
@@ -90,6 +91,7 @@ def train_into(
             raise InputError(f"{folder} is a file. Name a folder for the model.")
         previews.clear(folder, restart)
         folder.mkdir(parents=True, exist_ok=True)
+    keep_freed_memory()
     _run(start(earlier), card, folder, started - card.seconds, progress)
     return card
 

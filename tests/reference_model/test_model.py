@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 
 from reference_model.avist import animation
@@ -269,3 +270,15 @@ def test_a_training_never_replaces_other_peoples_curves(prepared, cli, tmp_path)
 def test_a_run_never_replaces_the_prepared_data(trained, prepared, cli):
     status, _, error = cli("avist", "render", trained, "-o", prepared.folder)
     assert (status, "holds other files" in error) == (2, True)
+
+
+def test_a_model_of_release_0_1_0_opens_whole_and_renders(prepared, avist_runtime, tmp_path):
+    """The header and the tensors' names and shapes are those of a real file. The numbers are not kept."""
+    stored = json.loads(Path(__file__).with_name("released_model.json").read_text())
+    card = stored["card"] | {"data": str(prepared.folder), "data_digest": prepared.manifest.digest}
+    tensors = {name: np.ones(shape, kind) for name, (kind, *shape) in stored["tensors"].items()}
+    safetensors.numpy.save_file(tensors, tmp_path / checkpoint.FILE, {"card": json.dumps(card)})
+    renderer = Renderer(tmp_path, avist_runtime)
+    read = renderer.card.model_dump()
+    assert read.pop("settings").items() >= card.pop("settings").items() and read.items() >= card.items()
+    assert first_frames(renderer, prepared, 1).shape == (1, 96, 96, 3)
