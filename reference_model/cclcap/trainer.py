@@ -63,8 +63,11 @@ class Trainer:
         )
         losses = {"reconstruction": nn.functional.l1_loss(own, real)}
         if settings.cycle_loss:
-            # Against the codes' own spread, or shrinking them all would win.
-            losses["cycle"] = nn.functional.mse_loss(model.encoder(crossed), codes) / codes.var((0, 2)).mean()
+            # Only the encoder learns from it, or the decoders would hide the code in false spectrograms.
+            # It is set against the codes' own spread, or shrinking them all would win.
+            losses["cycle"] = (
+                nn.functional.mse_loss(model.encoder(crossed.detach()), codes) / codes.var((0, 2)).mean()
+            )
         if settings.capsules:
             speakers = torch.tensor([SOURCE, TARGET], device=real.device).repeat_interleave(half)
             judge, made = model.discriminator.requires_grad_(False), torch.cat([own, crossed])
