@@ -5,6 +5,8 @@ import pytest
 
 import tfgeval
 from tests.footage import MADE, REAL, codes, ffmpeg, frames_of, values
+from tfgeval.inspection.copies import is_copy
+from tfgeval.inspection.thumbnails import thumbnail
 from tfgeval.media.write import write_video
 
 CODED = "-an -frames:v 40 -preset veryfast"
@@ -48,6 +50,15 @@ def test_pasting_back_all_but_the_mouth_is_no_copy(tmp_path, frames):
     made[mouth] = np.roll(made, 5, axis=0)[mouth]
     write_video(tmp_path / "made.mp4", made)
     assert codes(tfgeval.check(tmp_path / "made.mp4", tmp_path / "real.mp4")) == []
+
+
+def test_a_good_model_of_the_whole_speaker_is_no_copy():
+    """It errs a little everywhere, as a codec does, but also where the real video keeps still."""
+    random, real = np.random.default_rng(0), np.stack([thumbnail(frame) for frame in frames_of(REAL)[30:80]])
+    coded = real + random.normal(0, 2, real.shape)
+    modelled = coded.copy()
+    modelled[:, 2:8, 2:8] += 4 * np.sin(np.arange(50) / 3)[:, None, None] * np.sqrt(2)
+    assert is_copy(real, coded) and not is_copy(real, modelled)
 
 
 def test_a_tiny_face_before_a_busy_scene_is_neither_copy_nor_still():

@@ -25,6 +25,7 @@ _VERDICTS = (
     f"alone give 95 times in 100. '{WITHIN_CLIPS}': the interval holds 0. '{UNCONFIRMED}': it passes both "
     "tests alone, but not after Holm's correction for all the changes under this heading."
 )
+_CROSSING = "*: the two lie on either side of the best value, so this is the change in the distance to it."
 _FILES = ("table.md", "table.tex", "table.csv", "effects.csv", "timing.csv", "figure.png", "command.txt")
 
 
@@ -121,14 +122,20 @@ def _changes(
     def shown(change: Change | None, digits: int) -> Cell:
         if change is None:
             return number(None, 0)
-        cell = number(change.difference.change, digits, change.difference.interval, "+")
-        return Cell(f"{cell.text} {change.verdict}", bold=change.verdict in ("better", "worse"))
+        found = change.difference
+        cell = number(found.tested, digits, found.interval, "+")
+        return Cell(
+            f"{cell.text}{'*' * found.crosses} {change.verdict}", bold=change.verdict in ("better", "worse")
+        )
 
     columns = {
         heading(name, about): [shown(changes.get(name), about.digits) for _, changes in rows]
         for name, about in findings.metrics.items()
     }
-    return _split(title, axes, [labels for labels, _ in rows], columns, [_VERDICTS], form)
+    crossing = any(change.difference.crosses for _, changes in rows for change in changes.values())
+    return _split(
+        title, axes, [labels for labels, _ in rows], columns, [_VERDICTS, *[_CROSSING] * crossing], form
+    )
 
 
 def _split(
@@ -253,7 +260,7 @@ def _change_fields(change: Change | None) -> list[Value]:
     if change is None:
         return [None] * len(_CHANGE_COLUMNS)
     found = change.difference
-    figures = _rounded(found.change, *(found.interval or (None, None)), change.margin)
+    figures = _rounded(found.tested, *(found.interval or (None, None)), change.margin)
     return [*figures, change.verdict, *_rounded(change.chance)]
 
 

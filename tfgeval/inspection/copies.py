@@ -19,9 +19,14 @@ STILL = 4.5
 STILL_PEAK = 3.0
 """The cell that changes most, against the usual one. Stills reach 2.4; talking faces have 3.9 or more."""
 COPIED = 6.0
-"""Grey levels. H.264 at CRF 30 leaves up to 4.3, and a lip-sync system 9.6 or more."""
+"""Grey levels. H.264 at CRF 30 leaves up to 4.3, and a model of one speaker as little as 5.5."""
 COPIED_PEAK = 2.9
-"""The cell that differs most, against the lively ones. Copies reach 2.8; systems have 4.1 or more."""
+"""The cell that differs most, against the lively ones. Copies reach 2.8; lip-sync systems have 4.1."""
+COPIED_STRAY = 1.55
+"""That peak, times the largest difference as a share of its cell's real motion. A codec errs where things
+move, and a model also where they do not. Copies reach 1.4; good models of one speaker have 1.7 or more."""
+RESTING = 3.0
+"""Grey levels that are added to each cell's motion in that share."""
 
 
 def is_still(grey: Array) -> bool:
@@ -54,9 +59,11 @@ def is_copy(real: Array, made: Array, anywhere: bool = False) -> bool:
         if (spread := _spread(_unexplained(theirs, own))).max() > COPIED:
             return False
         difference += spread**2 / len(windows)
-        motion += theirs.var(axis=0)
-    usual = np.median(difference[motion >= np.quantile(motion, 0.8)])
-    return anywhere or bool(np.sqrt(difference.max()) < COPIED_PEAK * (np.sqrt(usual) + 0.1))
+        motion += _spread(theirs) ** 2 / len(windows)
+    difference, motion = np.sqrt(difference), np.sqrt(motion)
+    peak = difference.max() / (np.median(difference[motion >= np.quantile(motion, 0.8)]) + 0.1)
+    stray = (difference / (motion + RESTING)).max()
+    return anywhere or bool(peak < COPIED_PEAK and peak * stray < COPIED_STRAY)
 
 
 def _windows(frames: int) -> list[slice]:
