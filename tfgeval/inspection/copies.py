@@ -22,9 +22,9 @@ COPIED = 6.0
 """Grey levels. H.264 at CRF 30 leaves up to 4.3, and a model of one speaker as little as 5.5."""
 COPIED_PEAK = 2.9
 """The cell that differs most, against the lively ones. Copies reach 2.8; lip-sync systems have 4.1."""
-COPIED_STRAY = 1.55
+COPIED_STRAY = 1.35
 """That peak, times the largest difference as a share of its cell's real motion. A codec errs where things
-move, and a model also where they do not. Copies reach 1.4; good models of one speaker have 1.7 or more."""
+move, and a model also where they do not. Copies reach 1.3; good models of one speaker have 1.4 or more."""
 RESTING = 3.0
 """Grey levels that are added to each cell's motion in that share."""
 
