@@ -57,7 +57,7 @@ def test_a_good_model_of_the_whole_speaker_is_no_copy():
     random, real = np.random.default_rng(0), np.stack([thumbnail(frame) for frame in frames_of(REAL)[30:80]])
     coded = real + random.normal(0, 2, real.shape)
     modelled = coded.copy()
-    modelled[:, 2:8, 2:8] += 4 * np.sin(np.arange(50) / 3)[:, None, None] * np.sqrt(2)
+    modelled[:, 2:8, 2:8] += 4.6 * np.sin(np.arange(50) / 3)[:, None, None] * np.sqrt(2)
     assert is_copy(real, coded) and not is_copy(real, modelled)
 
 

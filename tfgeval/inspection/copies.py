@@ -22,9 +22,10 @@ COPIED = 6.0
 """Grey levels. H.264 at CRF 30 leaves up to 4.3, and a model of one speaker as little as 5.5."""
 COPIED_PEAK = 2.9
 """The cell that differs most, against the lively ones. Copies reach 2.8; lip-sync systems have 4.1."""
-COPIED_STRAY = 1.35
-"""That peak, times the largest difference as a share of its cell's real motion. A codec errs where things
-move, and a model also where they do not. Copies reach 1.3; good models of one speaker have 1.4 or more."""
+DOUBTFUL, COPIED_STRAY = 4.5, 1.6
+"""Above the first, in grey levels, a copy's errors must also lie where things move, as a codec's do.
+The second is that peak, times the largest difference as a share of its cell's real motion. H.264 at CRF 28
+reaches 1.6, and good models of one speaker have 1.7 or more."""
 RESTING = 3.0
 """Grey levels that are added to each cell's motion in that share."""
 
@@ -58,12 +59,17 @@ def is_copy(real: Array, made: Array, anywhere: bool = False) -> bool:
         theirs, own = _centred(real[window]), _centred(made[window])
         if (spread := _spread(_unexplained(theirs, own))).max() > COPIED:
             return False
+        moving = _spread(theirs)
+        stray = _peak(spread, moving) * (spread / (moving + RESTING)).max()
+        if spread.max() > DOUBTFUL and stray > COPIED_STRAY and not anywhere:
+            return False
         difference += spread**2 / len(windows)
-        motion += _spread(theirs) ** 2 / len(windows)
-    difference, motion = np.sqrt(difference), np.sqrt(motion)
-    peak = difference.max() / (np.median(difference[motion >= np.quantile(motion, 0.8)]) + 0.1)
-    stray = (difference / (motion + RESTING)).max()
-    return anywhere or bool(peak < COPIED_PEAK and peak * stray < COPIED_STRAY)
+        motion += moving**2
+    return anywhere or _peak(np.sqrt(difference), motion) < COPIED_PEAK
+
+
+def _peak(difference: Array, motion: Array) -> float:
+    return float(difference.max() / (np.median(difference[motion >= np.quantile(motion, 0.8)]) + 0.1))
 
 
 def _windows(frames: int) -> list[slice]:

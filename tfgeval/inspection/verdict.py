@@ -18,7 +18,7 @@ from tfgeval.inspection.thumbnails import SIDE
 from tfgeval.media.likeness import Speech
 from tfgeval.media.pairing import Clocks, pairs
 
-VERSION = 6
+VERSION = 7
 LOST_SHARE = 0.1
 SAME_PICTURE = 1.5
 """Grey levels, in the thumbnail cell that differs most over time."""
