@@ -50,31 +50,33 @@ class Trainer:
         return self.descent.step({"lips": self._lip_loss(random)}, {"lips": LIPS_WEIGHT}, share)
 
     def _voice_losses(self, random: np.random.Generator) -> dict[str, Tensor]:
-        """Half of a batch is the source's, and half the target's. Each decoder speaks all of it."""
+        """Half of a batch is the source's, and half the target's."""
         model, settings = self.model.train(), self.model.settings
         half = -(-settings.batch // 2)
         whole, centred = zip(*(voice.excerpts(half, random) for voice in self.voices), strict=True)
         real = ((model.tensor(np.stack(whole)) - model.timbres[:, None]) / SPREAD).flatten(0, 1)
         codes = model.encoder(model.tensor(_disguised(np.vstack(centred) / SPREAD, settings.warp, random)))
-        as_source, as_target = (decoder(codes)[..., :EXCERPT] for decoder in model.decoders)
-        own, crossed = (
-            torch.cat([as_source[:half], as_target[half:]]),
-            torch.cat([as_target[:half], as_source[half:]]),
-        )
+        own = self._decoded(codes.split(half))
         losses = {"reconstruction": nn.functional.l1_loss(own, real)}
         if settings.cycle_loss:
             # Only the encoder learns from it, or the decoders would hide the code in false spectrograms.
+            with torch.no_grad():
+                model.decoders.eval()
+                crossed = self._decoded(codes.split(half)[::-1]).roll(half, 0)
             # It is set against the codes' own spread, or shrinking them all would win.
-            losses["cycle"] = (
-                nn.functional.mse_loss(model.encoder(crossed.detach()), codes) / codes.var((0, 2)).mean()
-            )
+            losses["cycle"] = nn.functional.mse_loss(model.encoder(crossed), codes) / codes.var((0, 2)).mean()
         if settings.capsules:
+            # It judges no conversions. With no real spectrogram to hold them, they fool it with stripes.
             speakers = torch.tensor([SOURCE, TARGET], device=real.device).repeat_interleave(half)
-            judge, made = model.discriminator.requires_grad_(False), torch.cat([own, crossed])
-            losses["adversarial"] = margin_loss(judge(made), torch.cat([speakers, speakers.flip(0)]))
-            judged = judge.requires_grad_(True)(torch.cat([real, made.detach()[::2]]))
+            losses["adversarial"] = margin_loss(model.discriminator.requires_grad_(False)(own), speakers)
+            judged = model.discriminator.requires_grad_(True)(torch.cat([real, own.detach()]))
             losses["judging"] = margin_loss(judged, torch.cat([speakers, torch.full_like(speakers, MADE)]))
         return losses
+
+    def _decoded(self, codes: tuple[Tensor, ...]) -> Tensor:
+        """The first codes by the source's decoder, then the second by the target's."""
+        spoken = [decoder(part) for decoder, part in zip(self.model.decoders, codes, strict=True)]
+        return torch.cat(spoken)[..., :EXCERPT]
 
     def _lip_loss(self, random: np.random.Generator) -> Tensor:
         spectra, pictures = self._lessons
