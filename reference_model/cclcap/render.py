@@ -35,6 +35,7 @@ class Renderer(RunWriter):
     scope = (
         "lip pictures and blending, 50 frames at a time; not voice conversion, the vocoder or video encoding"
     )
+    batch = CHUNK
     makes_sound = True
 
     def __init__(

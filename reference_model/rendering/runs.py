@@ -59,6 +59,8 @@ class RunWriter(ABC):
     """What comes from the real video."""
     scope: str
     """What the timings cover."""
+    batch = 1
+    """How many frames it makes at a time."""
     makes_sound = False
 
     def __init__(
@@ -136,7 +138,7 @@ class RunWriter(ABC):
             )
 
     def write(self, folder: Path, shots: Sequence[Shot], task: str, view: View = AHEAD) -> Timing:
-        watch, total = Stopwatch(), sum(len(shot.rows) for shot in shots)
+        watch, total = Stopwatch(self.batch), sum(len(shot.rows) for shot in shots)
         clips = chain.from_iterable(self.frames(shot, view) for shot in shots)
         frames = counted(watch.timed(clips), total, "Rendering", self.progress)
         mark = f"Synthetic: made by {self.title} with tfgeval"

@@ -13,7 +13,9 @@ WARM_UP = 5
 
 
 class Stopwatch:
-    def __init__(self) -> None:
+    def __init__(self, batch: int = 1) -> None:
+        """Frames that are made `batch` at a time have no latency of their own."""
+        self.batch = batch
         self.seconds: list[float] = []
 
     def timed(self, frames: Iterator[Image]) -> Iterator[Image]:
@@ -26,13 +28,17 @@ class Stopwatch:
 
     def report(self, device: str, scope: str, train_seconds: float) -> dict[str, str | float]:
         """The content of `timing.json`."""
-        skipped = min(WARM_UP, len(self.seconds) - 1)
+        skipped = -(-WARM_UP // self.batch) * self.batch
+        skipped *= skipped < len(self.seconds)
         steady = 1000 * np.array(self.seconds[skipped:])
-        figures = {
-            "fps": 1000 / steady.mean(),
+        latencies = {
             "latency_first_ms": 1000 * self.seconds[0],
             "latency_median_ms": np.median(steady),
             "latency_p95_ms": np.quantile(steady, 0.95),
+        }
+        figures = {
+            "fps": 1000 / steady.mean(),
+            **(latencies if self.batch == 1 else {}),
             "train_time_s": train_seconds,
             **_peak_memory(),
         }

@@ -52,6 +52,7 @@ def test_what_is_made_is_marked_as_synthetic(generator, model_of, takes, cli, tm
     converted = not np.array_equal(read_sound(run / "audio" / "hello.wav"), read_sound(speech))
     assert comment_of(run / "audio" / "hello.wav").startswith("Synthetic") == converted
     assert converted == (generator == "cclcap")
+    assert ("latency" in (run / "timing.json").read_text()) == (generator != "cclcap")
 
 
 @pytest.mark.parametrize("generator", ["avist", "talk3d"])
