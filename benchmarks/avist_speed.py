@@ -77,7 +77,8 @@ def main(model, threads=None):
     data = renderers["numba"].data
     data.pictures.max(), data.depths.max()  # or the first back end would pay for reading them
     for name in renderers:  # to load the libraries
-        whole_training(data, name, PRESETS["quick"].changed(coarse_steps=20, fine_steps=2, listening_steps=2))
+        brief = {"coarse_steps": 20, "fine_steps": 2, "listening_steps": 2, "checkpoint_steps": 11}
+        whole_training(data, name, PRESETS["quick"].changed(**brief))
     show("A training", {name: [timed(partial(whole_training, data, name))] for name in renderers})
 
 

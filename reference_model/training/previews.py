@@ -54,7 +54,10 @@ def _plot(columns: dict[str, list[float | None]], path: Path) -> None:
     from matplotlib.figure import Figure
 
     drawn = [name for name in columns if name not in ("step", "seconds")]
-    figure = Figure(figsize=(3.6 * len(drawn), 3.2), layout="constrained")
+    figure = Figure(figsize=(3.6 * len(drawn), 3.2))
+    figure.subplots_adjust(
+        0.2 / len(drawn), 0.15, 0.99, 0.9, wspace=0.3
+    )  # a found layout takes twice as long
     for axes, name in zip(figure.subplots(1, len(drawn)), drawn, strict=True):
         axes.plot(np.array(columns["step"]), np.array(columns[name], float), "o-")
         axes.set(title=name.capitalize().replace("_", " ").replace("psnr", "PSNR (dB)"), xlabel="Step")
