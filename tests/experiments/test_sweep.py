@@ -141,7 +141,7 @@ def test_silence_is_refused_before_any_cell(bench, cli):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ('system = "talker.toml"\n[[grid]]\nsnr = [0]', "Unknown key 'system'"),
+        ('system = "talker.toml"\n[[grid]]\nsnr = [0]', "Unknown system 'talker.toml'"),
         ('command = ["talk"]\n[[grid]]\nsnr = [0]', "Unknown key 'command'"),
         ('options = { aligner = "mfa" }\n[[grid]]\nsnr = [0]', "never starts a program"),
         ("[[grid]]\nsnr = [500]", "snr"),

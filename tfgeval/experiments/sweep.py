@@ -63,7 +63,7 @@ class Sweep:
             )
         if self.output.is_file():
             raise InputError(f"{output} is a file. Name a folder for the output.")
-        if system is None and experiment.system not in installed():  # a protocol never starts a command
+        if experiment.system not in installed():  # a protocol never starts a command
             raise unknown("system", experiment.system, installed())
         system = system or experiment.system
         self.system, self.noises = load_system(system), Noises.read(noise)

@@ -12,6 +12,8 @@ from tfgeval.arrays import Array, Image
 from tfgeval.files import replacing
 from tfgeval.media.sound import RATE, to_pcm16
 
+AAC_OPTIONS = {"aac_coder": "fast"}
+"""In PyAV 19.2, the default coder never ends on some sounds."""
 _BT601 = 5
 
 
@@ -61,7 +63,7 @@ def write_video(
 def _add_sound(container: Any, codec: str, samples: Array) -> None:
     import av
 
-    stream = container.add_stream(codec, RATE, layout="mono")
+    stream = container.add_stream(codec, RATE, AAC_OPTIONS if codec == "aac" else {}, layout="mono")
     container.start_encoding()
     if len(samples):
         block = av.AudioFrame.from_ndarray(to_pcm16(samples)[None], "s16", "mono")

@@ -12,9 +12,10 @@ from itertools import chain
 
 from tfgeval.arrays import Array, Image
 from tfgeval.media.sound import RATE, to_pcm16
+from tfgeval.media.write import AAC_OPTIONS
 
 _PICTURE = {"crf": "24", "preset": "veryfast"}
-_SOUND = {"b": "24k", "aac_coder": "fast"}
+_SOUND = {"b": "24k", **AAC_OPTIONS}
 _BT601 = 5
 _HEADER = struct.Struct(">I4s")
 """A box starts with its size and its kind."""
@@ -27,8 +28,8 @@ def encoded(frames: Iterator[Image], rate: float, sounds: Sequence[Array]) -> by
     first, file = next(frames), io.BytesIO()
     with av.open(file, "w", format="mp4") as container:
         video = container.add_stream("libx264", Fraction(rate).limit_denominator(1001), _PICTURE)
-        video.height, video.width = first.shape[:2]
-        video.pix_fmt, video.codec_context.colorspace = "yuv420p", _BT601
+        video.codec_context.height, video.codec_context.width = first.shape[:2]
+        video.codec_context.pix_fmt, video.codec_context.colorspace = "yuv420p", _BT601
         tracks = [container.add_stream("aac", RATE, _SOUND, layout="mono") for _ in sounds]
         for track in tracks:
             track.disposition = Disposition.default
