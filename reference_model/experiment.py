@@ -151,9 +151,9 @@ class Avist(Volume):
         from reference_model.avist.surface import surface_errors
         from reference_model.render import Renderer
 
-        renderer = Renderer(model, runtime, data=_with_test(Dataset.open(corpus.folder), corpus.test))
+        renderer = Renderer(model, runtime, data=Dataset.open(corpus.folder))
         measured: dict[str, dict[str, Series]] = {name: {} for name in self.outcomes}
-        for take in renderer.data.takes("test"):
+        for take in _with_test(renderer.data, corpus.test).takes("test"):
             rows = take.rows[::SURFACE_STRIDE]
             errors = np.array([surface_errors(renderer.model, renderer.data, row) for row in rows])
             for clips, values in zip(measured.values(), errors.T, strict=True):
