@@ -206,6 +206,13 @@ def test_every_section_follows_the_choice_of_systems(read, four):
     assert column(page, "groups", "base").all_inner_texts() == ["31.00", "29.00"]
 
 
+def test_a_link_within_the_page_keeps_the_choices_at_once(read, four):
+    page = read(four)
+    page.select_option("#metric", "psnr")
+    clicked = "link => (link.click(), history.state?.choices.metric)"
+    assert page.locator("nav a[href='#clips']").evaluate(clicked) == "psnr"
+
+
 def test_sorting_is_by_size_near_zero_and_outlasts_changes_and_back(read, four):
     page = read(four)
     page.select_option("#metric", "offset")

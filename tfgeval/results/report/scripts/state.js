@@ -8,7 +8,7 @@ const partDrawers = {};
 function startPage(drawers, firstChoices = {}) {
   Object.assign(partDrawers, drawers);
   Object.assign(state, firstChoices, history.state?.page === data.id ? history.state.choices : {});
-  addEventListener("hashchange", remember);
+  addEventListener("popstate", remember); // it also fires on a link within the page, and before hashchange
   let width = innerWidth;
   addEventListener("resize", () => {
     if (innerWidth !== width) drawPage();
