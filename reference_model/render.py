@@ -8,16 +8,17 @@ from reference_model.avist.animation import animate
 from reference_model.avist.model import restore
 from reference_model.footage.camera import View
 from reference_model.footage.dataset import Dataset
-from reference_model.footage.speech import Hearing, default_runtime, read_speech, whole_frames
+from reference_model.footage.speech import Hearing, read_speech, whole_frames
 from reference_model.rendering.runs import RunWriter, Shot
 from reference_model.settings import Settings
-from reference_model.training import checkpoint
+from reference_model.training.checkpoint import Checkpoint
 from tfgeval.arrays import Array, Image
 from tfgeval.networks.runtime import Runtime
 from tfgeval.progress import Progress, unheard
 
 
 class Renderer(RunWriter):
+    kind = Settings
     title = "AVIST"
     note = "Pose, blink and the shoulders of the real torso come from the real video; head and neck do not."
     scope = "audio encoder, field, compositing and lip tracking; not speech features or video encoding"
@@ -32,9 +33,11 @@ class Renderer(RunWriter):
         name: str = title,
         progress: Progress = unheard,
     ) -> None:
-        saved = checkpoint.read(Path(model), Settings)
-        super().__init__(saved.card, Path(model), runtime or default_runtime(), data, name, progress)
-        self.model = restore(saved, backend, self.runtime.device)
+        self._backend = backend
+        super().__init__(model, runtime, data=data, name=name, progress=progress)
+
+    def load(self, saved: Checkpoint[Settings]) -> None:
+        self.model = restore(saved, self._backend, self.runtime.device)
         self.model.find_mean_audio(self.data)
 
     def frames(self, shot: Shot, view: View) -> Iterator[Image]:

@@ -15,21 +15,20 @@ from reference_model.cclcap.voices import recordings_in
 from reference_model.footage.camera import AHEAD, View
 from reference_model.footage.dataset import Dataset, Take
 from reference_model.footage.folders import building
-from reference_model.footage.speech import FRAME_SAMPLES, Hearing, default_runtime, whole_frames
+from reference_model.footage.speech import FRAME_SAMPLES, Hearing, whole_frames
 from reference_model.rendering.runs import RunWriter, Shot, Timing, back_and_forth
 from reference_model.rendering.windows import JAW_WINDOW, as_pictures
-from reference_model.training import checkpoint
+from reference_model.training.checkpoint import Checkpoint
 from tfgeval.arrays import Array, Image
 from tfgeval.errors import InputError
 from tfgeval.media.write import write_sound
-from tfgeval.networks.runtime import Runtime
-from tfgeval.progress import Progress, unheard
 from tfgeval.runs.listing import name_key
 
 CHUNK = 50
 
 
 class Renderer(RunWriter):
+    kind = Settings
     title = "CCLCap-AE-AVSS"
     note = "The voice and the face from nose to throat are made. The rest of each frame is the real video."
     scope = (
@@ -38,17 +37,7 @@ class Renderer(RunWriter):
     batch = CHUNK
     makes_sound = True
 
-    def __init__(
-        self,
-        model: str | Path,
-        runtime: Runtime | None = None,
-        *,
-        data: Dataset | None = None,
-        name: str = title,
-        progress: Progress = unheard,
-    ) -> None:
-        saved = checkpoint.read(Path(model), Settings)
-        super().__init__(saved.card, Path(model), runtime or default_runtime(), data, name, progress)
+    def load(self, saved: Checkpoint[Settings]) -> None:
         self.model = Cclcap(saved.card.settings).to(self.runtime.device)
         saved.load_into(self.model)
 
@@ -81,7 +70,8 @@ class Renderer(RunWriter):
         for take in takes:
             shot = Shot(take.name, take.rows, *self.hear(self.data.sound(take), None), take.transcript)
             if sounds and take.name in sounds:
-                shot = replace(shot, cues=self.hear(whole_frames(sounds[take.name], len(take.rows)), None)[1])
+                other = spectrogram(whole_frames(sounds[take.name], len(take.rows)))
+                shot = replace(shot, cues=self.model.convert(other).cpu().numpy())
             shots.append(shot)
         return shots
 

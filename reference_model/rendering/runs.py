@@ -19,20 +19,23 @@ from reference_model.footage.speech import (
     FRAME_SAMPLES,
     Hearing,
     Listener,
+    default_runtime,
     read_speech,
     read_speech_file,
     whole_frames,
 )
 from reference_model.footage.transcripts import transcript_of
 from reference_model.rendering.stopwatch import Stopwatch
-from reference_model.training.checkpoint import Card
+from reference_model.training import checkpoint
+from reference_model.training.checkpoint import Card, Checkpoint
 from reference_model.training.memory import keep_freed_memory
+from reference_model.training.schedule import Schedule
 from tfgeval.arrays import Array, Image
 from tfgeval.errors import InputError
 from tfgeval.files import write_text
 from tfgeval.media.write import write_sound, write_video
 from tfgeval.networks.runtime import Runtime
-from tfgeval.progress import Progress
+from tfgeval.progress import Progress, unheard
 
 Timing = dict[str, str | float]
 
@@ -54,6 +57,8 @@ class Shot:
 class RunWriter(ABC):
     """A trained model with the data whose poses it borrows."""
 
+    kind: type[Schedule]
+    """The class of its settings."""
     title: str
     note: str
     """What comes from the real video."""
@@ -64,15 +69,27 @@ class RunWriter(ABC):
     makes_sound = False
 
     def __init__(
-        self, card: Card, folder: Path, runtime: Runtime, data: Dataset | None, name: str, progress: Progress
+        self,
+        model: str | Path,
+        runtime: Runtime | None = None,
+        *,
+        data: Dataset | None = None,
+        name: str | None = None,
+        progress: Progress = unheard,
     ) -> None:
-        self.card, self.runtime, self.name, self.progress = card, runtime, name, progress
+        saved = checkpoint.read(Path(model), self.kind)
+        self.card, self.runtime, self.progress = saved.card, runtime or default_runtime(), progress
+        self.name = self.title if name is None else name
         keep_freed_memory()
-        self.data = data or _data_of(card)
-        if self.data.manifest.digest != card.data_digest:
+        self.data = data or _data_of(self.card)
+        if self.data.manifest.digest != self.card.data_digest:
             raise InputError(
-                f"{folder} was not trained on the data now in {self.data.folder}. Train it again."
+                f"{model} was not trained on the data now in {self.data.folder}. Train it again."
             )
+        self.load(saved)
+
+    @abstractmethod
+    def load(self, saved: Checkpoint) -> None: ...
 
     @abstractmethod
     def frames(self, shot: Shot, view: View) -> Iterator[Image]: ...

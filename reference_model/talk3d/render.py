@@ -1,42 +1,29 @@
 """From a Talk3D model to a run folder."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 import torch
 
 from reference_model.avist.model import window_rows
 from reference_model.footage.camera import View
-from reference_model.footage.dataset import Dataset
-from reference_model.footage.speech import Hearing, default_runtime
+from reference_model.footage.speech import Hearing
 from reference_model.rendering.runs import RunWriter, Shot
 from reference_model.rendering.windows import as_pictures
 from reference_model.talk3d.model import Talk3d
 from reference_model.talk3d.settings import Settings
 from reference_model.talk3d.tokens import cues_of
-from reference_model.training import checkpoint
+from reference_model.training.checkpoint import Checkpoint
 from tfgeval.arrays import Image
-from tfgeval.networks.runtime import Runtime
-from tfgeval.progress import Progress, unheard
 
 
 class Renderer(RunWriter):
+    kind = Settings
     title = "Talk3D"
     note = "Pose and blink come from the real video; no pixel does."
     scope = "tokens, deltaplane, volume and super-resolution; not speech features or video encoding"
 
-    def __init__(
-        self,
-        model: str | Path,
-        runtime: Runtime | None = None,
-        *,
-        data: Dataset | None = None,
-        name: str = title,
-        progress: Progress = unheard,
-    ) -> None:
-        saved = checkpoint.read(Path(model), Settings)
-        super().__init__(saved.card, Path(model), runtime or default_runtime(), data, name, progress)
+    def load(self, saved: Checkpoint[Settings]) -> None:
         self.model = Talk3d(saved.card.settings, self.data).to(self.runtime.device).requires_grad_(False)
         saved.load_into(self.model)
         self._maps = self.model.deltaplane.encode(self.model.identity)

@@ -60,9 +60,10 @@ def is_copy(real: Array, made: Array, anywhere: bool = False) -> bool:
         if (spread := _spread(_unexplained(theirs, own))).max() > COPIED:
             return False
         moving = _spread(theirs)
-        stray = _peak(spread, moving) * (spread / (moving + RESTING)).max()
-        if spread.max() > DOUBTFUL and stray > COPIED_STRAY and not anywhere:
-            return False
+        if not anywhere and spread.max() > DOUBTFUL:
+            stray = _peak(spread, moving) * (spread / (moving + RESTING)).max()
+            if stray > COPIED_STRAY:
+                return False
         difference += spread**2 / len(windows)
         motion += moving**2
     return anywhere or _peak(np.sqrt(difference), motion) < COPIED_PEAK

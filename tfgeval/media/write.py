@@ -60,12 +60,17 @@ def write_video(
         container.mux(video.encode(None))
 
 
-def _add_sound(container: Any, codec: str, samples: Array) -> None:
+def mux_sound(container: Any, stream: Any, samples: Array) -> None:
+    """Encode the whole of a sound into a stream of the container."""
     import av
 
+    block = av.AudioFrame.from_ndarray(to_pcm16(samples)[None], "s16", "mono")
+    block.sample_rate, block.pts = RATE, 0
+    container.mux(stream.encode(block) + stream.encode(None))
+
+
+def _add_sound(container: Any, codec: str, samples: Array) -> None:
     stream = container.add_stream(codec, RATE, AAC_OPTIONS if codec == "aac" else {}, layout="mono")
     container.start_encoding()
     if len(samples):
-        block = av.AudioFrame.from_ndarray(to_pcm16(samples)[None], "s16", "mono")
-        block.sample_rate, block.pts = RATE, 0
-        container.mux(stream.encode(block) + stream.encode(None))
+        mux_sound(container, stream, samples)

@@ -11,8 +11,8 @@ from fractions import Fraction
 from itertools import chain
 
 from tfgeval.arrays import Array, Image
-from tfgeval.media.sound import RATE, to_pcm16
-from tfgeval.media.write import AAC_OPTIONS
+from tfgeval.media.sound import RATE
+from tfgeval.media.write import AAC_OPTIONS, mux_sound
 
 _PICTURE = {"crf": "24", "preset": "veryfast"}
 _SOUND = {"b": "24k", **AAC_OPTIONS}
@@ -34,9 +34,7 @@ def encoded(frames: Iterator[Image], rate: float, sounds: Sequence[Array]) -> by
         for track in tracks:
             track.disposition = Disposition.default
         for track, sound in zip(tracks, sounds, strict=True):
-            block = av.AudioFrame.from_ndarray(to_pcm16(sound)[None], "s16", "mono")
-            block.sample_rate, block.pts = RATE, 0
-            container.mux(track.encode(block) + track.encode(None))
+            mux_sound(container, track, sound)
         for index, pixels in enumerate(chain([first], frames)):
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts = index
