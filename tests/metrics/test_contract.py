@@ -41,6 +41,9 @@ PERFECT = {
 }
 ON_ITSELF = {name: value for value, names in PERFECT.items() for name in names.split()}
 
+CANNOT_BE_HAD = ("tfgeval models", "could not be downloaded", "pip install")
+"""How a metric says that its weights or its package are missing on this machine."""
+
 every_metric = pytest.mark.parametrize("name", list(built_in()))
 
 
@@ -84,7 +87,7 @@ def measured(tmp_path_factory, weights):
 
     def measured(name, kind, batch_size=None):
         found = scored(RUN_OF[name], "real", None).metrics[name]
-        if found.value is None and ("tfgeval models" in found.reason or "pip install" in found.reason):
+        if found.value is None and any(words in found.reason for words in CANNOT_BE_HAD):
             pytest.skip(found.reason)
         return scored(RUN_OF[name], kind, batch_size).metrics[name]
 
